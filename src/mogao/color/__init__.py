@@ -1,0 +1,1 @@
+"""Colour maths and colour transport."""

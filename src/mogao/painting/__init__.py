@@ -1,0 +1,1 @@
+"""From pixels and a style to painted pixels."""
