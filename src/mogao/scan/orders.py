@@ -1,0 +1,38 @@
+"""Visiting orders: for each step of a scan, the index of its token."""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mogao.errors import MogaoError
+
+
+def raster(
+    height: int, width: int, columns: bool = False, reverse: bool = False, device: torch.device | str = "cpu"
+) -> Tensor:
+    """Row by row, or column by column, over row-major tokens. The tensor is shared: do not change it."""
+    build = _raster if torch.compiler.is_compiling() else _cached_raster  # traced sizes may be symbols
+    return build(height, width, columns, reverse, device)
+
+
+def _raster(height: int, width: int, columns: bool, reverse: bool, device: torch.device | str) -> Tensor:
+    order = torch.arange(height * width, device=device)
+    if columns:
+        order = order % height * width + order // height
+    return height * width - 1 - order if reverse else order
+
+
+# An order first made while painting must also serve for training.
+_cached_raster = lru_cache(maxsize=64)(torch.inference_mode(False)(_raster))
+
+
+def check_permutation(order: Tensor) -> None:
+    """The fused back ends index memory with `order`, and leave unvisited tokens unwritten."""
+    indices = order.numpy(force=True)
+    seen = np.zeros(len(indices), bool)
+    if indices.view(np.uint64).max() < len(indices):  # a negative index reads as a huge one
+        seen[indices] = True
+    if not seen.all():
+        raise MogaoError(f"order must hold each of 0 to {len(indices) - 1} exactly once")
