@@ -1,0 +1,94 @@
+"""The `mogao` command: finds the commands, and turns every expected failure into one line."""
+
+import pkgutil
+import re
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import requires, version
+from types import FrameType
+from typing import Annotated, NoReturn
+
+import typer
+
+from mogao.cli import commands
+from mogao.cli.console import say
+from mogao.errors import MogaoError
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command and exit."""
+    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and give its exit status: 1 for a failure, 2 for wrong usage, 128 + n after signal n."""
+    received: list[int] = [signal.SIGINT]
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGTERM, stop)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *where: say(f"warning: {message}")
+            command = typer.main.get_command(_app())
+            with command.make_context("mogao", list(arguments) or ["--help"]) as context:
+                command.invoke(context)
+        return 0
+    except typer.Exit as done:
+        return done.exit_code
+    except (KeyboardInterrupt, typer.Abort):
+        say("interrupted")
+        return 128 + received[-1]
+    except typer.TyperException as error:
+        say(f"error: {error.format_message()}")
+        return error.exit_code
+    except BrokenPipeError:
+        return 141
+    except (MogaoError, OSError, MemoryError, ModuleNotFoundError) as error:
+        say(f"error: {_explain(error)}")
+        return 1
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        module = (error.name or "").partition(".")[0]
+        pattern = rf"{re.escape(module).replace('_', '[-_]')}(?![\w-]).*extra == .([\w-]+)"
+        extras = {found[1] for line in requires("mogao") or [] if (found := re.match(pattern, line))}
+        if extras:
+            extra = min(extras, key=lambda name: (name in ("all", "dev"), name))
+            return f'this needs {module}: run pip install ".[{extra}]" in your checkout of Mogao'
+        return f"this needs the Python package {module}, which is not installed"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"mogao {version('mogao')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Paint photographs and video in the manner of the Dunhuang murals."""
+
+
+def _app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_options)
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+    return app

@@ -1,0 +1,144 @@
+"""Pictures in memory: PIL and NumPy in, and the same kind out."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyvips
+from PIL import Image, ImageOps
+
+from mogao.errors import MogaoError
+from mogao.media import spaces, vips
+from mogao.media.formats import check_size
+from mogao.media.pictures import Picture, open_picture
+from mogao.storage import PathLike
+
+PictureLike = PathLike | Image.Image | np.ndarray | Picture
+
+_OVERSHOOT = 0.25  # Resampling leaves floats a little outside 0 to 1. Further out, they are on another scale.
+
+
+@dataclass(kw_only=True, eq=False)
+class PictureArray(Picture):
+    """`pixels` is [height, width, 3|4], of uint8, uint16, float32 or float64."""
+
+    pixels: np.ndarray
+
+    def strips(self, size: vips.Size | None = None, kernel: str = "lanczos3") -> vips.Strips:
+        if size in (None, self.size):
+            return ((top, self.pixels[top : top + rows]) for top, rows in vips.cuts(*self.size))
+        return super().strips(size, kernel)
+
+    def _whole(self, size: vips.Size) -> np.ndarray:
+        return self.pixels if size == self.size else super()._whole(size)
+
+    def _stored(self, reduction: float) -> pyvips.Image:
+        return vips.from_array(self.pixels)
+
+
+def as_picture(source: PictureLike) -> Picture:
+    """A path, a PIL picture of any mode, or an array: HW or HWC, of bool, uint8, uint16 or floats from 0 to 1."""
+    if isinstance(source, Picture):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return open_picture(source)
+    if isinstance(source, Image.Image):
+        return _from_pil(source)
+    if isinstance(source, np.ndarray):
+        return _held(_rgb(_checked(source)), "the array", spaces.Space())
+    raise MogaoError(f"a picture is a path, a PIL picture or an array, not {type(source).__name__}")
+
+
+def same_kind(source: PictureLike, strips: Iterable[tuple[int, np.ndarray]], like: Picture, size: vips.Size) -> Any:
+    """Join strips into an array of the type of `source` if that is an array, and into a PIL picture otherwise.
+
+    `like` is `as_picture(source)`. Grey comes back as RGB. PIL holds colour in 8 bits only.
+    """
+    pixels = join(strips, size[1])
+    if isinstance(source, np.ndarray):
+        return pixels.astype(source.dtype, copy=False) if source.dtype.kind == "f" else pixels
+    picture = Image.fromarray(spaces.to_8_bits(pixels))
+    picture.info.update({key: value for key, value in [("icc_profile", like.space.kept), ("dpi", like.dpi)] if value})
+    return picture
+
+
+def join(strips: Iterable[tuple[int, np.ndarray]], height: int) -> np.ndarray:
+    """The strips as one array. A lone strip is not copied."""
+    whole = None
+    for top, strip in strips:
+        if whole is None:
+            whole = strip if len(strip) == height else np.empty((height, *strip.shape[1:]), strip.dtype)
+        if whole is not strip:
+            whole[top : top + len(strip)] = strip
+    assert whole is not None
+    return whole
+
+
+def _held(pixels: np.ndarray, name: str, space: spaces.Space, dpi: tuple[float, float] | None = None) -> PictureArray:
+    height, width, bands = pixels.shape
+    return PictureArray(
+        name=name,
+        width=width,
+        height=height,
+        dtype=pixels.dtype,
+        has_alpha=bands == 4,
+        space=space,
+        dpi=dpi,
+        pixels=pixels,
+    )
+
+
+def _checked(array: np.ndarray) -> np.ndarray:
+    """[h, w, 1-4], contiguous, of a type that libvips and Numba take."""
+    if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
+        raise MogaoError(
+            f"an array must be [height, width] or [height, width, 1 to 4 channels], not {list(array.shape)}"
+        )
+    check_size("the array", array.shape[1], array.shape[0])
+    if array.dtype == bool:
+        array = array * np.uint8(255)
+    if array.dtype.kind == "f":
+        low, high = array.min(), array.max()
+        if not -_OVERSHOOT <= low <= high <= 1 + _OVERSHOOT:
+            raise MogaoError(f"floating-point pixels must lie between 0 and 1, not between {low:g} and {high:g}")
+    elif array.dtype.char not in "BH":
+        raise MogaoError(f"an array must hold uint8, uint16 or floats from 0 to 1, not {array.dtype}")
+    return np.atleast_3d(np.ascontiguousarray(array, array.dtype.char if array.dtype.char in "BHd" else np.float32))
+
+
+def _rgb(pixels: np.ndarray) -> np.ndarray:
+    return pixels if pixels.shape[2] > 2 else pixels.take([0, 0, *range(pixels.shape[2])], axis=2)
+
+
+def _from_pil(picture: Image.Image) -> PictureArray:
+    name = str(getattr(picture, "filename", "") or "the picture")
+    check_size(name, *picture.size)
+    try:
+        picture.load()
+        if picture.getexif().get(0x0112, 1) != 1:
+            picture = ImageOps.exif_transpose(picture)
+    except OSError as error:
+        raise MogaoError(f"cannot read {name}: {error}") from error
+    profile, dpi = picture.info.get("icc_profile"), picture.info.get("dpi")
+    if picture.mode == "LAB":
+        profile = None
+    if picture.mode.startswith("I"):
+        pixels = np.asarray(picture)
+        pixels = pixels.clip(0, 65535).astype(np.uint16) if picture.mode == "I" else pixels
+    elif picture.mode == "F":  # Pillow's own conversions put white at 255, and arrays put it at 1.
+        pixels = np.asarray(picture)
+        pixels, profile = (pixels / 255 if pixels.max() > 1 + _OVERSHOOT else pixels), None
+    else:
+        base = "CMYK" if picture.mode == "CMYK" else "L" if picture.mode in ("1", "L", "LA", "La") else "RGB"
+        mode = base + "A" * picture.has_transparency_data
+        pixels = np.asarray(picture if picture.mode == mode else picture.convert(mode))
+    pixels = _checked(pixels)
+    if not profile and picture.mode != "CMYK":
+        return _held(_rgb(pixels), name, spaces.Space(), dpi)
+    image = vips.from_array(pixels).copy(**{"interpretation": "cmyk"} if picture.mode == "CMYK" else {})
+    if profile:
+        image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
+    space = spaces.space_of(image, name)
+    return _held(pixels if space.kept else vips.to_array(spaces.to_rgb(image, space)), name, space, dpi)

@@ -1,0 +1,67 @@
+"""Which files are pictures, and what each format can hold."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mogao.errors import MogaoError
+from mogao.storage import PathLike
+
+MAX_PIXELS = 10_000_000_000
+MAX_SIDE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Format:
+    """A format that Mogao writes. `options` go to libvips' saver."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    max_side: int
+    bits: int
+    alpha: bool
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+# Chroma is not subsampled: that would smear the thin red and black outlines of a mural.
+JPEG = Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 65_500, 8, False, {"Q": 95, "subsample_mode": "off"})
+PNG = Format("PNG", (".png",), MAX_SIDE, 16, True, {"compression": 2, "filter": "up"})
+TIFF = Format("TIFF", (".tif", ".tiff"), MAX_SIDE, 16, True, {"compression": "deflate", "level": 1, "resunit": "inch"})
+WEBP = Format("WebP", (".webp",), 16_383, 8, True, {"Q": 95, "smart_subsample": True, "effort": 2})
+AVIF = Format("AVIF", (".avif",), 16_384, 8, True, {"Q": 90, "subsample_mode": "off", "effort": 1})
+
+WRITABLE = {suffix: kind for kind in (JPEG, PNG, TIFF, WEBP, AVIF) for suffix in kind.suffixes}
+UNREADABLE = {
+    **dict.fromkeys((".heic", ".heif", ".hif"), "HEIC (HEVC)"),
+    **dict.fromkeys((".jp2", ".j2k", ".jpf", ".jpx"), "JPEG 2000"),
+    ".jxl": "JPEG XL",
+    ".bmp": "BMP",
+    ".psd": "Photoshop",
+}
+PICTURE_SUFFIXES = frozenset({*WRITABLE, *UNREADABLE, ".gif"})
+
+
+def check_size(name: object, width: int, height: int) -> None:
+    """Refuse a picture with no pixels, or with more than the limit."""
+    if width < 1 or height < 1:
+        raise MogaoError(f"{name} has no pixels")
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        limit = f"{MAX_PIXELS // 10**9} gigapixels and {MAX_SIDE:,} pixels a side"
+        raise MogaoError(f"{name}: {width:,} × {height:,} pixels is over the limit of {limit}")
+
+
+def output_format(path: PathLike, size: tuple[int, int] = (1, 1), pyramid: bool = False) -> Format:
+    """The format that a name asks for, if it can hold a picture of `size`."""
+    kind = WRITABLE.get(Path(path).suffix.lower())
+    if kind is None:
+        endings = ", ".join(dict.fromkeys(known.suffixes[0] for known in WRITABLE.values()))
+        raise MogaoError(f"cannot write {path}: a picture's name must end in one of {endings}")
+    if pyramid and kind is not TIFF:
+        raise MogaoError(f"cannot write {path} as a pyramid: its name must end in .tif")
+    check_size(path, *size)
+    if max(size) > kind.max_side:
+        raise MogaoError(
+            f"cannot write {path}: {kind.name} holds at most {kind.max_side:,} pixels a side, not {max(size):,}; "
+            "write a .tif or .png, or choose a smaller size"
+        )
+    return kind

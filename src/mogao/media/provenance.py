@@ -1,0 +1,64 @@
+"""The XMP record that says an output was computed, how, and from what."""
+
+import json
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+from xml.sax.saxutils import escape
+
+import pyvips
+
+from mogao.media import vips
+from mogao.media.rights import Rights, parse_xmp
+from mogao.storage import PathLike
+
+PAINTED = "compositeWithTrainedAlgorithmicMedia"
+RECOLORED = "algorithmicallyEnhanced"
+
+_TOOL = f"Mogao {version('mogao')}"
+_NAMESPACE = "urn:mogao:record:1"
+_PACKET = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
+<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
+ xmlns:Iptc4xmpExt="http://iptc.org/std/Iptc4xmpExt/2008-02-29/" xmlns:mogao="{namespace}">
+{properties}
+</rdf:Description></rdf:RDF></x:xmpmeta>
+<?xpacket end="w"?>"""
+
+
+def record(source_type: str, **facts: Any) -> dict[str, Any]:
+    """What `write_picture` takes as `xmp`. `source_type` is PAINTED or RECOLORED.
+
+    The facts are settings and hashes, of any type that JSON holds. Give no path.
+    """
+    return json.loads(json.dumps({"tool": _TOOL, "source_type": source_type, **facts}))
+
+
+def read_record(path: PathLike) -> dict[str, Any] | None:
+    """The record in a file, equal to the one that was written; None if Mogao did not write the file."""
+    try:
+        found = json.loads(parse_xmp(vips.load(path)).findtext(f".//{{{_NAMESPACE}}}Record", ""))
+    except (pyvips.Error, json.JSONDecodeError):
+        return None
+    return found if isinstance(found, dict) else None
+
+
+def packet(made: Mapping[str, Any] | None, rights: Rights) -> bytes:
+    """The XMP of an output: its record, and the rights in its input."""
+    properties = {"xmp:CreatorTool": _TOOL}
+    if made:
+        properties |= {
+            "dc:description": _text("A computed hypothesis, not a record of how the subject looks or once looked."),
+            "Iptc4xmpExt:DigitalSourceType": f"http://cv.iptc.org/newscodes/digitalsourcetype/{made['source_type']}",
+            "mogao:Record": escape(json.dumps(made)),
+        }
+    if rights.copyright:
+        properties["dc:rights"] = _text(rights.copyright)
+    if rights.creator:
+        properties["dc:creator"] = f"<rdf:Seq><rdf:li>{escape(rights.creator)}</rdf:li></rdf:Seq>"
+    lines = "\n".join(f"<{name}>{content}</{name}>" for name, content in properties.items())
+    return _PACKET.format(namespace=_NAMESPACE, properties=lines).encode()
+
+
+def _text(words: str) -> str:
+    return f'<rdf:Alt><rdf:li xml:lang="x-default">{escape(words)}</rdf:li></rdf:Alt>'

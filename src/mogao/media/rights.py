@@ -1,0 +1,91 @@
+"""Who made a picture and who owns it: the only words that pass from an input to its output."""
+
+import struct
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pyvips
+from PIL import ExifTags, Image, TiffImagePlugin
+
+from mogao.media import vips
+
+DC = "{http://purl.org/dc/elements/1.1/}"
+_TAGS = (ExifTags.Base.Copyright, ExifTags.Base.Artist)
+_IPTC_MARKERS = (b"\x1c\x02\x74", b"\x1c\x02\x50")
+
+
+@dataclass(frozen=True)
+class Rights:
+    copyright: str = ""
+    creator: str = ""
+
+    def exif(self) -> bytes:
+        """An EXIF block that holds these and nothing else."""
+        exif = Image.Exif()
+        exif.update(
+            {tag: text.encode() for tag, text in zip(_TAGS, (self.copyright, self.creator), strict=True) if text}
+        )
+        return exif.tobytes()
+
+
+def read_rights(path: Path, image: pyvips.Image) -> Rights:
+    """From wherever the file keeps them: XMP, EXIF or TIFF tags, IPTC or PNG text. Damaged blocks are passed over."""
+    places = [_xmp(image), _tags(path, image), _iptc(image), _png_text(image)]
+    copyright, creator = (next(filter(None, map(_clean, texts)), "") for texts in zip(*places, strict=True))
+    return Rights(copyright, creator)
+
+
+def parse_xmp(image: pyvips.Image) -> ElementTree.Element:
+    """A picture's XMP, which is empty if it has none that can be read."""
+    with suppress(ElementTree.ParseError, ValueError, LookupError):
+        return ElementTree.fromstring((vips.field(image, "xmp-data") or b"").rstrip(b"\0"))
+    return ElementTree.Element("empty")
+
+
+def _clean(text: str | bytes) -> str:
+    if isinstance(text, bytes):
+        try:
+            text = text.decode()
+        except UnicodeDecodeError:
+            text = text.decode("latin-1")
+    # Control characters have no place in XML, and a JPEG's metadata block holds only 64 kB.
+    return "".join(letter if letter.isprintable() else " " for letter in text[:4000]).strip()
+
+
+def _xmp(image: pyvips.Image) -> list[str | bytes]:
+    root = parse_xmp(image)
+    notices, creators = (
+        [item.text or "" for item in root.iterfind(f".//{DC}{name}//{{*}}li")] for name in ("rights", "creator")
+    )
+    return [notices[0] if notices else "", "; ".join(creators)]
+
+
+def _tags(path: Path, image: pyvips.Image) -> list[str | bytes]:
+    # libvips does not read these tags from a TIFF, and cuts long ones short in EXIF.
+    with suppress(SyntaxError, OSError, ValueError, struct.error), warnings.catch_warnings(action="ignore"):
+        tags: Image.Exif | TiffImagePlugin.ImageFileDirectory_v2
+        if image.get("vips-loader").startswith("tiff"):
+            with path.open("rb") as file:
+                head = file.read(16)
+                tags = TiffImagePlugin.ImageFileDirectory_v2(head if head[2] == 43 else head[:8])
+                file.seek(tags.next)
+                tags.load(file)
+        else:
+            tags = Image.Exif()
+            tags.load(vips.field(image, "exif-data") or b"")
+        return [text.encode("latin-1") if isinstance(text := tags.get(tag), str) else "" for tag in _TAGS]
+    return ["", ""]
+
+
+def _iptc(image: pyvips.Image) -> list[str | bytes]:
+    block = vips.field(image, "iptc-data") or b""
+    rests = (block.partition(marker)[2] for marker in _IPTC_MARKERS)
+    return [rest[2 : 2 + int.from_bytes(rest[:2])] for rest in rests]
+
+
+def _png_text(image: pyvips.Image) -> list[str | bytes]:
+    names = {name.split("-", 3)[3]: name for name in image.get_fields() if name.startswith("png-comment-")}
+    return [image.get(names[key]) if key in names else "" for key in ("Copyright", "Author")]

@@ -1,0 +1,64 @@
+"""Writing pictures, strip by strip."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyvips
+
+from mogao.errors import MogaoError
+from mogao.media import formats, provenance, vips
+from mogao.media.feed import feed
+from mogao.media.pictures import Picture
+from mogao.storage import PathLike, atomic
+
+_PYRAMID = {"tile": True, "tile_width": 256, "tile_height": 256, "pyramid": True}
+_CLASSIC_TIFF_BYTES = 3_900_000_000  # Under 4 GiB, with room for pixels that do not compress.
+
+
+def write_picture(
+    path: PathLike,
+    strips: Iterable[tuple[int, np.ndarray]],
+    like: Picture,
+    size: vips.Size | None = None,
+    xmp: Mapping[str, Any] | None = None,
+    pyramid: bool = False,
+) -> None:
+    """Write strips that have the type, channels and colour space of `like.strips(size)`, cut in any way.
+
+    The file is whole or absent. It keeps the profile, DPI and rights of `like`, and no other metadata.
+    `xmp` is a `provenance.record`. `pyramid` asks for a tiled TIFF with every halving of the picture in it.
+    """
+    size = size or like.size
+    kind = formats.output_format(path, size, pyramid)
+    bands = 3 + like.has_alpha
+    options = kind.options | (_PYRAMID if pyramid else {})
+    if kind is formats.TIFF:
+        stored = size[0] * size[1] * bands * like.bits / 8 * (4 / 3 if pyramid else 1)
+        options["bigtiff"] = stored > _CLASSIC_TIFF_BYTES
+    blocks = {"icc-profile-data": like.space.kept, "xmp-data": provenance.packet(xmp, like.rights)}
+    if like.rights.copyright or like.rights.creator:
+        blocks["exif-data"] = like.rights.exif()
+
+    with atomic(path) as temporary:
+
+        def save(image: pyvips.Image) -> None:
+            across, down = like.dpi or (72, 72)
+            image = _fitted(image, kind).copy(xres=across / 25.4, yres=down / 25.4)
+            for name, block in blocks.items():
+                if block:
+                    image.set_type(pyvips.GValue.blob_type, name, block)
+            image.write_to_target(pyvips.Target.new_to_file(os.fsencode(temporary)), kind.suffixes[0], **options)
+
+        try:
+            feed((strip for _, strip in strips), size, bands, like.bits, save)
+        except pyvips.Error as error:
+            raise MogaoError(f"cannot write {path}: {vips.cause(error)}") from error
+
+
+def _fitted(image: pyvips.Image, kind: formats.Format) -> pyvips.Image:
+    """Without what the format cannot hold."""
+    if image.format == "ushort" and kind.bits == 8:
+        image = (image / 257 + 0.5).cast("uchar").copy(interpretation="srgb")
+    return image.flatten(background=255) if image.bands == 4 and not kind.alpha else image
