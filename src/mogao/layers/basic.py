@@ -1,0 +1,49 @@
+"""Small layers for features of shape [batch, channels, H, W], held channels-last in memory."""
+
+from typing import TypeVar
+
+from torch import Tensor, nn
+
+Layer = TypeVar("Layer", nn.Linear, nn.Conv2d)
+
+
+def pointwise(inputs: int, outputs: int, bias: bool = True) -> nn.Conv2d:
+    """A linear layer on each token. As a convolution it runs in oneDNN, which is fast on every maker's CPU."""
+    return nn.Conv2d(inputs, outputs, 1, bias=bias)
+
+
+def conv3(inputs: int, outputs: int, stride: int = 1, groups: int = 1) -> nn.Conv2d:
+    return nn.Conv2d(inputs, outputs, 3, stride, padding=1, groups=groups)
+
+
+def zeroed(layer: Layer) -> Layer:
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
+def to_tokens(features: Tensor) -> Tensor:
+    """[batch, channels, H, W] -> [batch, H * W, channels]"""
+    return features.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def from_tokens(tokens: Tensor, like: Tensor) -> Tensor:
+    return tokens.unflatten(1, like.shape[2:]).permute(0, 3, 1, 2)
+
+
+class TokenNorm(nn.LayerNorm):
+    """Layer normalisation of each token, so that no place depends on the picture's size."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+
+class Local(nn.Module):
+    """A residual pair of convolutions: the feed-forward half of a block."""
+
+    def __init__(self, dim: int, hidden: int) -> None:
+        super().__init__()
+        self.squeeze, self.expand = conv3(dim, hidden), conv3(hidden, dim)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.expand(self.squeeze(features).relu_()).add_(features)

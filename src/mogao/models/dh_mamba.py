@@ -1,0 +1,184 @@
+"""Dh-Mamba: two hierarchical Mamba encoders and a U-shaped decoder. Equation numbers are the paper's."""
+
+from itertools import pairwise
+from typing import Literal, Self
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeInt, PositiveInt, model_validator
+from torch import Tensor, nn
+
+from mogao.color.hsv import statistics
+from mogao.layers.basic import Local, conv3, pointwise, zeroed
+from mogao.layers.cross_mamba import CrossMamba, Memory
+from mogao.layers.hsv_modulator import BranchConditions, HSVModulator
+from mogao.layers.ss2d import SS2D
+from mogao.models.network import MANNER, Config, Encoding, Network
+
+
+class DhMambaConfig(Config):
+    """The defaults are the paper's §4.1. A level of depth 0 has convolutions and no scan."""
+
+    architecture: Literal["dh-mamba"] = "dh-mamba"
+    patch: Literal[2, 4] = 4
+    dims: tuple[PositiveInt, ...] = (96, 192, 384)
+    depths: tuple[NonNegativeInt, ...] = (2, 2, 2)
+    decoder_depths: tuple[NonNegativeInt, ...] = (2, 2, 2)
+    expand: PositiveInt = 2
+    state: PositiveInt = 16
+    code: PositiveInt = 64
+    memory: Memory = "prefix"
+    # The switches of Tables 3 and 4.
+    style_dynamics: bool = True
+    hsv_modulator: bool = True
+    cross_mamba: bool = True
+    bidirectional: bool = True
+    backward_prefix: bool = True
+    modal_embedding: bool = True
+
+    @model_validator(mode="after")
+    def _one_entry_a_level(self) -> Self:
+        if not 0 < len(self.dims) == len(self.depths) == len(self.decoder_depths):
+            raise ValueError("dims, depths and decoder_depths need one entry for each level")
+        return self
+
+    def mixer(self, dim: int, columns: bool, styled: bool = False, directions: int = 2) -> SS2D:
+        code = self.code if styled and self.style_dynamics else 0
+        return SS2D(dim, dim * self.expand, self.state, directions, columns, code)
+
+
+def local(dim: int) -> Local:
+    return Local(dim, max(dim // 2, min(dim, 32)))
+
+
+class Blocks(nn.Module):
+    """Mamba blocks that scan rows and columns by turns. With none, one pair of convolutions."""
+
+    def __init__(self, config: DhMambaConfig, dim: int, depth: int, styled: bool = False) -> None:
+        super().__init__()
+        self.mixers = nn.ModuleList(config.mixer(dim, i % 2 == 1, styled) for i in range(depth))
+        self.locals = nn.ModuleList(local(dim) for _ in range(max(depth, 1)))
+
+    def forward(self, x: Tensor, dynamics: Tensor | None = None) -> Tensor:
+        for i, convolve in enumerate(self.locals):
+            if self.mixers:
+                x = x + self.mixers[i](x, None if dynamics is None else dynamics[:, i])
+            x = convolve(x)
+        return x
+
+
+class Encoder(nn.Module):
+    """Overlapping patches, then levels that each halve the size. Returns every level's features."""
+
+    def __init__(self, config: DhMambaConfig, channels: int) -> None:
+        super().__init__()
+        embed = nn.Conv2d(channels, config.dims[0], 3 * config.patch, config.patch, config.patch)
+        self.downs = nn.ModuleList([embed, *(conv3(a, b, stride=2) for a, b in pairwise(config.dims))])
+        # At half size a network that draws leaves the convolutions to the decoder: there they cost the most.
+        self.levels = nn.ModuleList(
+            nn.ReLU(inplace=True) if config.patch * 2**i == 2 and depth == 0 else Blocks(config, dim, depth)
+            for i, (dim, depth) in enumerate(zip(config.dims, config.depths, strict=True))
+        )
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        features = []
+        x = x.contiguous(memory_format=torch.channels_last)
+        for down, level in zip(self.downs, self.levels, strict=True):
+            features.append(x := level(down(x)))
+        return features
+
+
+class DecoderLevel(nn.Module):
+    """Modulation by the style (Eq 12-13), CrossMamba (Eq 3-5), then style-aware blocks (Eq 7-8)."""
+
+    def __init__(self, config: DhMambaConfig, level: int) -> None:
+        super().__init__()
+        dim = config.dims[level]
+        self.affine = zeroed(nn.Linear(config.code, 2 * dim))  # how the style reaches Table 3's baseline
+        self.hsv = HSVModulator(dim, config.code) if config.hsv_modulator else None
+        self.cross = None
+        if config.cross_mamba and config.depths[level]:
+            mixer = config.mixer(dim, columns=True, styled=True, directions=1 + config.bidirectional)
+            self.cross = CrossMamba(mixer, config.memory, config.backward_prefix, config.modal_embedding)
+        self.blocks = Blocks(config, dim, config.decoder_depths[level], styled=True)
+
+    def encode(self, style: Tensor, code: Tensor, conditions: Tensor | None, branches: Tensor) -> Encoding:
+        encoding = {"affine": self.affine(code).unflatten(1, (2, -1)).float()}
+        if self.hsv is not None:
+            increment, encoding["gates"] = self.hsv(conditions, branches)
+            encoding["affine"] = encoding["affine"] + increment
+        if self.cross is not None:
+            encoding["cross_dynamics"] = self.cross.mixer.dynamics(code)
+            encoding["states"] = self.cross.remember(style, encoding["cross_dynamics"])
+        if mixers := [mixer for mixer in self.blocks.mixers if isinstance(mixer, SS2D)]:
+            encoding["dynamics"] = torch.stack([mixer.dynamics(code) for mixer in mixers], 1)
+        return encoding
+
+    def forward(self, x: Tensor, encoding: Encoding) -> Tensor:
+        scale, shift = encoding["affine"][..., None, None].to(x.dtype).unbind(1)
+        x = torch.addcmul(shift, x, 1 + scale)
+        if self.cross is not None:
+            x = self.cross(x, encoding["states"], encoding["cross_dynamics"])
+        return self.blocks(x, encoding.get("dynamics"))
+
+
+def doubled(x: Tensor) -> Tensor:
+    """Smoothly: a pixel shuffle at a coarse level draws a lattice in flat areas."""
+    return F.interpolate(x, scale_factor=2, mode="bilinear")
+
+
+class DhMamba(Network):
+    config: DhMambaConfig
+
+    def __init__(self, config: DhMambaConfig) -> None:
+        super().__init__()
+        self.config, self.stride = config, config.patch * 2 ** (len(config.dims) - 1)
+        channels = 4 if config.draws else 3
+        self.content_encoder, self.style_encoder = Encoder(config, channels), Encoder(config, 3)
+        deepest = config.dims[-1]
+        self.to_code = nn.Sequential(
+            nn.LayerNorm(deepest), nn.Linear(deepest, 96), nn.GELU(), nn.Linear(96, config.code)
+        )
+        self.from_manner = nn.Linear(len(MANNER), config.code) if config.draws else None
+        self.conditions = BranchConditions(config.code) if config.hsv_modulator else None
+        self.levels = nn.ModuleList(DecoderLevel(config, level) for level in range(len(config.dims)))
+        self.ups = nn.ModuleList(pointwise(coarse, fine) for fine, coarse in pairwise(config.dims))
+        width = config.dims[0] if config.patch == 2 else max(config.dims[0] // 2, 8)
+        to_half = (
+            [] if config.patch == 2 else [conv3(config.dims[0], width), nn.Upsample(None, 2, "bilinear"), nn.ReLU()]
+        )
+        self.head = nn.Sequential(*to_half, zeroed(conv3(width, 4 * channels)), nn.PixelShuffle(2))
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def encode(
+        self, style: Tensor, manner: Tensor | None = None, branches: tuple[float, float, float] = (1, 1, 1)
+    ) -> Encoding:
+        """`branches` are the λ_b of Eq 13. Keys are `<level>.<name>`."""
+        features = self.style_encoder(style * 4 - 2)
+        code = self.to_code(features[-1].mean((2, 3)))  # Eq 6
+        if self.from_manner is not None and manner is not None:
+            code = code + self.from_manner(manner * 4 - 2)
+        conditions = None if self.conditions is None else self.conditions(code, statistics(style))  # Eq 9-11
+        return {
+            f"{i}.{name}": tensor
+            for i, level in enumerate(self.levels)
+            if isinstance(level, DecoderLevel)
+            for name, tensor in level.encode(features[i], code, conditions, style.new_tensor(branches)).items()
+        }
+
+    def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
+        source = content * 4 - 2
+        if noise is not None and self.config.draws:
+            source = torch.cat([source.permute(0, 2, 3, 1), noise.permute(0, 2, 3, 1)], 3).permute(0, 3, 1, 2)
+        skips = self.content_encoder(source)
+        x = skips.pop()
+        for i in reversed(range(len(self.levels))):
+            x = self.levels[i](x, {key.split(".")[1]: v for key, v in encoding.items() if key.startswith(f"{i}.")})
+            if skips:
+                x = doubled(self.ups[i - 1](x)).add_(skips.pop())
+        out = self.head(x).float()
+        if not self.config.draws:
+            return out + 0.5
+        # Shapes are a change to the photo, which keeps their colours true.
+        out[:, :3] = content + out[:, :3] / 4
+        return out

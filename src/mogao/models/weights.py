@@ -1,0 +1,45 @@
+"""Weight files: safetensors, with the configuration and a format version in the header."""
+
+import json
+from pathlib import Path
+
+import torch
+from pydantic import ValidationError
+
+from mogao.errors import MogaoError
+from mogao.models.dh_mamba import DhMamba, DhMambaConfig
+from mogao.models.network import Network
+from mogao.models.stored import load_tensors, save_tensors
+
+SHIPPED = Path(__file__).parent.parent / "assets" / "dh-mamba.safetensors"
+RUN_WEIGHTS = "weights.safetensors"
+FORMAT = 1
+
+NetworkConfig = DhMambaConfig
+
+
+def build(config: NetworkConfig) -> Network:
+    return DhMamba(config)
+
+
+def weights_path(model: str | Path | None) -> Path:
+    """The shipped weights, a weights file, or the one in a training run's folder."""
+    path = SHIPPED if model is None else Path(model)
+    return path / RUN_WEIGHTS if path.is_dir() else path
+
+
+def save_weights(network: Network, path: Path, dtype: torch.dtype = torch.float32) -> None:
+    tensors = {name: tensor.to(dtype) for name, tensor in network.state_dict().items()}
+    save_tensors(path, "weights", FORMAT, tensors, {"config": json.loads(network.config.model_dump_json())})
+
+
+def load_weights(path: Path) -> Network:
+    """A frozen float32 network on the CPU."""
+    tensors, header = load_tensors(path, "weights", FORMAT)
+    try:
+        with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
+            network = build(NetworkConfig.model_validate(header["config"]))
+        network.load_state_dict(tensors)
+    except (KeyError, ValidationError, RuntimeError):
+        raise MogaoError(f"{path}: the weights file is damaged: its tensors and configuration do not agree") from None
+    return network.eval().requires_grad_(False)
