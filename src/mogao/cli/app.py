@@ -35,7 +35,7 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *where: say(f"warning: {message}")
-            command = typer.main.get_command(_app())
+            command = typer.main.get_command(_app(arguments))
             with command.make_context("mogao", list(arguments) or ["--help"]) as context:
                 command.invoke(context)
         return 0
@@ -84,11 +84,12 @@ def _options(
     """Paint photographs and video in the manner of the Dunhuang murals."""
 
 
-def _app() -> typer.Typer:
+def _app(arguments: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
         add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
     )
     app.callback()(_options)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [name for name in arguments[:1] if name in names] or names:  # A command does not wait for the others.
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
     return app

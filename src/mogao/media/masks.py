@@ -10,7 +10,8 @@ from mogao.media import vips
 from mogao.media.arrays import PictureLike, as_picture, join
 from mogao.media.pictures import Picture, PictureFile, same_shape
 
-_JPEG_NOISE = 0.04  # Compression leaves specks of up to about this much in a mask's black and white.
+# What is this near to black or white is taken as such: the specks that JPEG leaves, and otherwise only rounding.
+_JPEG_NOISE, _ROUNDING = 0.04, 0.003
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Mask:
     def strips(self, size: vips.Size) -> vips.Strips:
         """(top, float32 [rows, width] from 0 to 1), cut as a picture's strips of that size are."""
         white, strongest = np.float32(vips.full_scale(self.picture.dtype)), 0.0
+        noise = _JPEG_NOISE if isinstance(self.picture, PictureFile) and self.picture.is_jpeg else _ROUNDING
         for top, pixels in self.picture.strips(size, kernel="linear"):  # A sharper kernel would ring outside the edge.
             if self.alpha_only:
                 weight = pixels[..., 3].astype(np.float32) / white
@@ -29,22 +31,22 @@ class Mask:
                 weight = (green + 0.299 * (red - green) + 0.114 * (blue - green)) / white  # Luma, exact for greys.
                 if self.picture.has_alpha:
                     weight *= pixels[..., 3] / white
-            if isinstance(self.picture, PictureFile) and self.picture.is_jpeg:
-                weight = (weight - _JPEG_NOISE) / (1 - 2 * _JPEG_NOISE)
+            weight[weight < noise] = 0
+            weight[weight > 1 - noise] = 1
             strongest = max(strongest, weight.max())
             if top + len(weight) == size[1] and strongest < 0.02:
                 warnings.warn(f"{self.picture.name}: this mask is black all over, so it selects nothing", stacklevel=2)
-            yield top, weight.clip(0, 1, out=weight)
+            yield top, weight
 
     def reduced(self, width: int, height: int) -> np.ndarray:
         """float32 [height, width] from 0 to 1."""
         return join(self.strips((width, height)), height)
 
 
-def open_mask(source: PictureLike | Mask, size: vips.Size) -> Mask:
+def open_mask(source: PictureLike | Mask, size: vips.Size | None = None) -> Mask:
     """A mask for a picture of `size`. It may be larger or smaller, but not of another shape."""
     picture = source.picture if isinstance(source, Mask) else as_picture(source)
-    if not same_shape(picture.size, size):
+    if size and not same_shape(picture.size, size):
         raise MogaoError(
             f"{picture.name}: a mask of {picture.width} × {picture.height} pixels has not the shape of "
             f"a picture of {size[0]} × {size[1]}"

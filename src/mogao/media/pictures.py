@@ -1,9 +1,11 @@
 """Reading pictures: a small copy in sRGB to think about, and full-size strips in the picture's own space."""
 
+import hashlib
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from mogao.media import spaces, upright, vips
 from mogao.media.alpha import fill_hidden
 from mogao.media.formats import UNREADABLE, check_size
 from mogao.media.rights import Rights, read_rights
-from mogao.storage import PathLike
+from mogao.storage import PathLike, file_hash
 
 
 @dataclass(kw_only=True, eq=False)
@@ -47,6 +49,14 @@ class Picture:
     @cached_property
     def rights(self) -> Rights:
         return Rights()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The SHA-256 of the file, or of the pixels if there is none."""
+        digest = hashlib.sha256(f"{self.size}{self.dtype}".encode())
+        for _, strip in self.strips():
+            digest.update(strip.data)
+        return digest.hexdigest()
 
     def reduced(self, width: int, height: int) -> np.ndarray:
         """uint8 [height, width, 3|4] in sRGB. Fully transparent pixels take the colour of their visible neighbours."""
@@ -85,6 +95,11 @@ class PictureFile(Picture):
         with _reading(self.name):
             return read_rights(self.path, vips.load(self.path))
 
+    @cached_property
+    def fingerprint(self) -> str:
+        with _reading(self.name):
+            return file_hash(self.path)
+
     def _stored(self, reduction: float) -> pyvips.Image:
         # The decoder's own shrinking is a box filter, so a factor of two is left to the better one.
         shrink = next((factor for factor in (8, 4, 2) if self.is_jpeg and reduction >= 2 * factor), None)
@@ -99,24 +114,25 @@ def open_picture(path: PathLike) -> PictureFile:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise MogaoError(f"cannot read {path}: it is {'a folder' if path.is_dir() else 'not an ordinary file'}")
-        with path.open("rb") as file:
-            head = file.read(65536)
-        if not head:
+        path.open("rb").close()  # The system says better than libvips why a file cannot be opened.
+        if not status.st_size:
             raise MogaoError(f"cannot read {path}: the file is empty")
         image = vips.load(path)
         check_size(path, image.width, image.height)
-        if _has_more_frames(path, image, head):
+        # libvips says nothing of an animated PNG's later frames, or of a PNG profile that it has dropped.
+        png_chunks = _png_chunks(path) if image.get("vips-loader").startswith("png") else set()
+        if b"acTL" in png_chunks or _has_more_pages(path, image):
             raise MogaoError(f"{path} has several pages or frames; save each as a picture, or an animation as video")
         if image.get_typeof("heif-compression") and image.get("heif-compression") == "hevc":
             raise MogaoError(_unreadable(path, UNREADABLE[".heic"]))
         if image.format not in ("uchar", "ushort") and image.interpretation != "labs":
             raise MogaoError(f"cannot read {path}: its samples are of type {image.format}; save it in 8 or 16 bits")
-        space = spaces.space_of(image, str(path))
+        space = spaces.space_of(image, str(path), declared=b"iCCP" in png_chunks)
         rgb = spaces.to_rgb(image, space)
     orientation = image.get("orientation") if image.get_typeof("orientation") else 1
     orientation = orientation if 1 <= orientation <= 8 else 1
     width, height = upright.stored_size((image.width, image.height), orientation)
-    dpi = (image.xres * 25.4, image.yres * 25.4)
+    dpi = _dpi(image)
     return PictureFile(
         name=str(path),
         path=path,
@@ -125,18 +141,39 @@ def open_picture(path: PathLike) -> PictureFile:
         dtype=np.dtype(np.uint8 if rgb.format == "uchar" else np.uint16),
         has_alpha=rgb.bands == 4,
         space=space,
-        dpi=None if min(image.xres, image.yres) <= 1 else (dpi[1], dpi[0]) if orientation > 4 else dpi,
+        dpi=dpi[::-1] if dpi and orientation > 4 else dpi,
         orientation=orientation,
         is_jpeg=image.get("vips-loader").startswith("jpeg"),
     )
 
 
-def _has_more_frames(path: Path, image: pyvips.Image, head: bytes) -> bool:
-    loader = image.get("vips-loader")
-    if loader.startswith("png"):  # libvips does not know of animated PNG, and would give its first frame.
-        return b"\0\0\0\x08acTL" in head.partition(b"IDAT")[0]
+def _dpi(image: pyvips.Image) -> tuple[float, float] | None:
+    if min(image.xres, image.yres) > 1:  # One pixel a millimetre is libvips' word for unknown.
+        return image.xres * 25.4, image.yres * 25.4
+    with suppress(ValueError, ZeroDivisionError):  # WebP and AVIF have it only in EXIF, as "300/1 (...)".
+        across, down, unit = (
+            float(Fraction(str(vips.field(image, f"exif-ifd0-{name}")).split()[0]))
+            for name in ("XResolution", "YResolution", "ResolutionUnit")
+        )
+        if min(across, down) > 1:
+            return (across * 2.54, down * 2.54) if unit == 3 else (across, down)
+    return None
+
+
+def _png_chunks(path: Path) -> set[bytes]:
+    """The names of the chunks before the pixels."""
+    names = set()
+    with path.open("rb") as file:
+        file.seek(8)
+        while (head := file.read(8)) and head[4:] != b"IDAT":
+            names.add(head[4:])
+            file.seek(int.from_bytes(head[:4]) + 4, 1)
+    return names
+
+
+def _has_more_pages(path: Path, image: pyvips.Image) -> bool:
     pages = image.get("n-pages") if image.get_typeof("n-pages") else 1
-    if not loader.startswith("tiff"):
+    if not image.get("vips-loader").startswith("tiff"):
         return pages > 1
     # The levels of a pyramid, and a scanner's thumbnail, are pages too: each at most half the one before.
     for page in range(1, pages):
@@ -168,6 +205,8 @@ def _reading(name: str) -> Iterator[None]:
     except pyvips.Error as error:
         if kind := UNREADABLE.get(Path(name).suffix.lower()):
             raise MogaoError(_unreadable(name, kind)) from error
+        if "labq" in error.detail:
+            raise MogaoError(f"cannot read {name}: it is 8-bit Lab; save it as RGB, or in 16 bits") from error
         if error.message == "unable to load from source":
             raise MogaoError(f"cannot read {name}: it is not a JPEG, PNG, TIFF, WebP, AVIF or GIF picture") from error
         raise MogaoError(f"cannot read {name}: it is cut off or damaged ({vips.cause(error)})") from error

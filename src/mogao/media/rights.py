@@ -22,12 +22,14 @@ class Rights:
     copyright: str = ""
     creator: str = ""
 
+    def tags(self) -> dict[int, bytes]:
+        """As EXIF and TIFF tags."""
+        return {tag: text.encode() for tag, text in zip(_TAGS, (self.copyright, self.creator), strict=True) if text}
+
     def exif(self) -> bytes:
         """An EXIF block that holds these and nothing else."""
         exif = Image.Exif()
-        exif.update(
-            {tag: text.encode() for tag, text in zip(_TAGS, (self.copyright, self.creator), strict=True) if text}
-        )
+        exif.update(self.tags())
         return exif.tobytes()
 
 
@@ -45,12 +47,14 @@ def parse_xmp(image: pyvips.Image) -> ElementTree.Element:
     return ElementTree.Element("empty")
 
 
-def _clean(text: str | bytes) -> str:
-    if isinstance(text, bytes):
+def _clean(raw: str | bytes) -> str:
+    if isinstance(raw, str):
+        text = raw
+    else:
         try:
-            text = text.decode()
+            text = raw.decode()
         except UnicodeDecodeError:
-            text = text.decode("latin-1")
+            text = raw.decode("latin-1")
     # Control characters have no place in XML, and a JPEG's metadata block holds only 64 kB.
     return "".join(letter if letter.isprintable() else " " for letter in text[:4000]).strip()
 

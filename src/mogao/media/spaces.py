@@ -13,7 +13,7 @@ from PIL import Image, ImageCms
 
 from mogao.media import vips
 
-_MODES = {"b-w": "L", "grey16": "L", "cmyk": "CMYK", "labq": "LAB", "labs": "LAB"}
+_MODES = {"b-w": "L", "grey16": "L", "cmyk": "CMYK", "labs": "LAB"}
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,15 @@ class Space:
     is_srgb: bool = True
 
 
-def space_of(image: pyvips.Image, name: str) -> Space:
-    """Judge the profile of a picture as it was loaded, with a warning if it is of no use."""
+def space_of(image: pyvips.Image, name: str, declared: bool = False) -> Space:
+    """Judge the profile of a picture as it was loaded, with a warning if it is of no use.
+
+    `declared` says that the file has a profile, although its decoder may have thrown it away.
+    """
     profile, mode = vips.field(image, "icc-profile-data"), _mode(image)
-    if not profile or mode == "LAB":
+    if not (profile or declared) or mode == "LAB":
         return Space()
-    space = _judge(profile, mode)
+    space = _judge(profile, mode) if profile else None
     if space is None:
         warnings.warn(f"{name}: its colour profile does not fit its pixels and is ignored", stacklevel=2)
     return space or Space()
@@ -63,7 +66,7 @@ def to_rgb(image: pyvips.Image, space: Space) -> pyvips.Image:
     """A picture as it was loaded -> RGB or RGBA, of 8 or 16 bits."""
     mode = _mode(image)
     if mode == "LAB":
-        return image.colourspace("rgb16" if image.format == "short" else "srgb")
+        return image.colourspace("rgb16")
     white, channels = (65535 if image.format == "ushort" else 255), len(mode)
     color = image[:channels] if image.bands > channels else image
     if space.converted_from:

@@ -29,6 +29,7 @@ def load(path: PathLike, **options: int) -> pyvips.Image:
 def cause(error: pyvips.Error) -> str:
     """The first thing that went wrong, in one line."""
     lines = (error.detail or error.message).strip().splitlines()
+    lines.sort(key=lambda line: not line.startswith("system error") or "Unknown" in line)  # Such as a full disk.
     return lines[0].rpartition(": ")[2].strip()
 
 

@@ -1,6 +1,5 @@
 """Writing pictures, strip by strip."""
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pyvips
 
 from mogao.errors import MogaoError
-from mogao.media import formats, provenance, vips
+from mogao.media import formats, patches, provenance, vips
 from mogao.media.feed import feed
 from mogao.media.pictures import Picture
 from mogao.storage import PathLike, atomic
@@ -37,9 +36,15 @@ def write_picture(
     if kind is formats.TIFF:
         stored = size[0] * size[1] * bands * like.bits / 8 * (4 / 3 if pyramid else 1)
         options["bigtiff"] = stored > _CLASSIC_TIFF_BYTES
-    blocks = {"icc-profile-data": like.space.kept, "xmp-data": provenance.packet(xmp, like.rights)}
-    if like.rights.copyright or like.rights.creator:
-        blocks["exif-data"] = like.rights.exif()
+    if kind is formats.AVIF and like.has_alpha:
+        options["lossless"] = True  # Alpha shares the colours' quality setting.
+    packet, tags = provenance.packet(xmp, like.rights), like.rights.tags()
+    png_chunk = patches.png_xmp_chunk(packet) if kind is formats.PNG else b""
+    blocks = {
+        "icc-profile-data": like.space.kept,
+        "xmp-data": None if png_chunk else packet,
+        "exif-data": like.rights.exif() if tags else None,
+    }
 
     with atomic(path) as temporary:
 
@@ -49,12 +54,18 @@ def write_picture(
             for name, block in blocks.items():
                 if block:
                     image.set_type(pyvips.GValue.blob_type, name, block)
-            image.write_to_target(pyvips.Target.new_to_file(os.fsencode(temporary)), kind.suffixes[0], **options)
+            with temporary.open("r+b", buffering=0) as file:
+                file.seek(len(png_chunk))
+                image.write_to_target(pyvips.Target.new_to_descriptor(file.fileno()), kind.suffixes[0], **options)
 
         try:
             feed((strip for _, strip in strips), size, bands, like.bits, save)
         except pyvips.Error as error:
             raise MogaoError(f"cannot write {path}: {vips.cause(error)}") from error
+        if png_chunk:
+            patches.insert_png_chunk(temporary, png_chunk)
+        if tags and kind is formats.TIFF:
+            patches.add_tiff_text(temporary, tags)
 
 
 def _fitted(image: pyvips.Image, kind: formats.Format) -> pyvips.Image:

@@ -1,0 +1,125 @@
+"""Painting one file into another."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+from mogao.errors import MogaoError
+from mogao.media import provenance, vips
+from mogao.media.arrays import PictureLike
+from mogao.media.formats import output_format
+from mogao.media.masks import Mask, open_mask
+from mogao.media.pictures import Picture, open_picture
+from mogao.media.writing import write_picture
+from mogao.painting.catalog import DEFAULT_STYLE
+from mogao.painting.scale import output_size
+from mogao.painting.settings import Settings
+from mogao.painting.strips import Region, paint_strips
+from mogao.storage import PathLike, protect_inputs
+
+if TYPE_CHECKING:
+    from mogao.painting.stylizer import Stylizer
+
+Progress = Callable[[float], None]
+"""Called with the share of the work that is done, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides the result, but for the picture. `inputs` are the files that it was made from."""
+
+    stylizer: "Stylizer"
+    regions: Sequence[tuple[Any, Mask | None]]
+    settings: Settings
+    pyramid: bool = False
+    inputs: Sequence[PathLike] = ()
+    turn: Lock = field(default_factory=Lock)
+
+    def record(self, picture: Picture) -> dict[str, Any]:
+        """What an output says of itself. Outputs with equal records have equal pixels."""
+        return provenance.record(
+            provenance.PAINTED,
+            input=picture.fingerprint,
+            weights=self.stylizer.fingerprint,
+            regions=[
+                {"style": style.fingerprint, "mask": mask and mask.picture.fingerprint} for style, mask in self.regions
+            ],
+            settings=self.settings.model_dump(),
+            pyramid=self.pyramid,
+        )
+
+    def paint(self, picture: Picture, output: PathLike, progress: Progress | None = None) -> None:
+        """Stream the painted picture into `output`."""
+        size = output_size(*picture.size, self.settings.size)
+
+        def strips() -> vips.Strips:
+            for top, strip in paint_strips(self.stylizer, picture, self.regions, self.settings, self.turn):
+                yield top, strip
+                if progress:
+                    progress((top + len(strip)) / size[1])
+
+        write_picture(output, strips(), picture, size, self.record(picture), self.pyramid)
+
+
+def make_job(
+    style: Any = None,
+    mask: PictureLike | None = None,
+    *,
+    regions: Sequence[Region] | None = None,
+    stylizer: "Stylizer | None" = None,
+    pyramid: bool = False,
+    **controls: Any,
+) -> Job:
+    """Check the controls, open the masks and encode the styles. The arguments are those of `paint_file`."""
+    settings = Settings(**controls)
+    if regions is None:
+        regions = [(DEFAULT_STYLE if style is None else style, mask)]
+    elif style is not None or mask is not None:
+        raise MogaoError("give either regions, or a style and a mask")
+    masks = [None if mask is None else open_mask(mask) for _, mask in regions]
+    if stylizer is None:
+        from mogao.painting.stylizer import Stylizer
+
+        stylizer = Stylizer()
+    encoded = [(stylizer.style(style), mask) for (style, _), mask in zip(regions, masks, strict=True)]
+    inputs = [part for region in regions for part in region if isinstance(part, str | os.PathLike)]
+    return Job(stylizer, encoded, settings, pyramid, inputs)
+
+
+def check_file(
+    source: PathLike, output: PathLike, settings: Settings, masks: Sequence[Mask | None] = (), pyramid: bool = False
+) -> Picture:
+    """Open `source`, and refuse whatever its header shows would fail later."""
+    picture = open_picture(source)
+    output_format(output, output_size(*picture.size, settings.size), pyramid)
+    for mask in filter(None, masks):
+        open_mask(mask, picture.size)
+    return picture
+
+
+def paint_file(
+    source: PathLike,
+    output: PathLike,
+    style: Any = None,
+    mask: PictureLike | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Any,
+) -> None:
+    """Paint the picture in `source` into `output`, whose ending names its format. Memory does not grow with size.
+
+    `style` is a built-in name, a path, a picture or an encoded style. The options are the controls (`strength`,
+    `size` and so on) and:
+
+    - `regions`: (style, mask) pairs, in place of `style` and `mask`.
+    - `stylizer`: one that is already loaded.
+    - `pyramid`: write a tiled, pyramidal TIFF.
+
+    An existing `output` is replaced once the new one is whole, unless it is one of the inputs.
+    """
+    picture = open_picture(source)
+    job = make_job(style, mask, **options)
+    protect_inputs([source, *job.inputs], [output])
+    job.paint(picture, output, progress)
