@@ -60,7 +60,7 @@ def test_a_resized_mask_keeps_its_edge_in_place_and_does_not_ring(width, dtype):
     half = np.zeros((60, 90), dtype)
     half[:, 45:] = 1 if dtype == np.float32 else np.iinfo(dtype).max
     weight = open_mask(half, (width, width * 2 // 3)).reduced(width, width * 2 // 3)
-    assert weight.mean() == pytest.approx(0.5, abs=0.002)
+    assert weight.mean() == pytest.approx(0.5, abs=0.0005)
     assert (np.diff(weight, axis=1) >= -1e-6).all()
     assert (weight[:, : width * 2 // 5] == 0).all()
     assert np.allclose(weight[:, width * 3 // 5 :], 1, atol=1e-6)

@@ -69,9 +69,8 @@ def test_resizing_does_not_shift_the_picture(tmp_path, scene, size):
     difference = apart(open_picture(tmp_path / "a.jpg").reduced(*size), large.resize(size, Image.LANCZOS))
     shifted = large.transform(large.size, Image.AFFINE, (1, 0, 803 / size[0] / 2, 0, 1, 0), Image.BICUBIC)
     half_a_pixel = apart(shifted.resize(size, Image.LANCZOS), large.resize(size, Image.LANCZOS))
-    assert difference.max() < half_a_pixel[:, :-4].max() * 0.7 + 3
+    assert difference.max() < half_a_pixel[:, :-4].max() * 0.7 + 1
     assert difference.mean() < 1.5
-    assert difference.max() < 16
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])

@@ -6,6 +6,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from importlib.metadata import requires, version
 from types import FrameType
@@ -34,7 +35,8 @@ def run(arguments: Sequence[str]) -> int:
     previous = signal.signal(signal.SIGTERM, stop)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *where: say(f"warning: {message}")
+            say_once = cache(say)
+            warnings.showwarning = lambda message, *where, **more: say_once(f"warning: {message}")
             command = typer.main.get_command(_app(arguments))
             with command.make_context("mogao", list(arguments) or ["--help"]) as context:
                 command.invoke(context)

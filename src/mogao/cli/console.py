@@ -3,11 +3,15 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from unicodedata import category
 
 
 def say(message: str) -> None:
     """Print one line. Line breaks and control characters in a file's name are shown, and not obeyed."""
-    line = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message.strip())
+    line = "".join(
+        letter if letter.isprintable() or category(letter) == "Zs" else ascii(letter)[1:-1]
+        for letter in message.strip()
+    )
     print(f"mogao: {line}", file=sys.stderr)
 
 

@@ -12,10 +12,12 @@ def fill_hidden(pixels: np.ndarray) -> np.ndarray:
     """
     if pixels.shape[2] == 3 or pixels[..., 3].all():
         return pixels
-    alpha = pixels[..., 3:]
-    weighted = np.dstack([pixels[..., :3], np.ones_like(alpha)]) * alpha.astype(np.float32)
-    spread = (_spread(weighted) + 0.5).astype(np.uint8)
-    return np.dstack([np.where(alpha > 0, pixels[..., :3], spread), alpha])
+    height, width, _ = pixels.shape
+    small = vips.to_array(vips.resize(vips.from_array(pixels), (-(-width // 4), -(-height // 4)), "linear"))
+    weighted = np.dstack([small[..., :3], np.ones_like(small[..., 3])]) * small[..., 3:].astype(np.float32)
+    spread = vips.resize(vips.from_array((_spread(weighted) + 0.5).astype(np.uint8)), (width, height), "linear")
+    image = vips.from_array(pixels)
+    return vips.to_array(image[3].ifthenelse(image, spread.bandjoin(0)))
 
 
 def _spread(weighted: np.ndarray) -> np.ndarray:

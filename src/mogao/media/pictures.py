@@ -67,10 +67,12 @@ class Picture:
         """(top, [rows, width, 3|4]) from the top down, of `dtype`, in the space of `profile`. Read only."""
         size = size or self.size
         with _reading(self.name):
-            strips = vips.to_strips(self._resized(size, kernel))
+            strips = vips.to_strips(self._resized(size, kernel), max(self.size) / max(size))
             yield from strips if self.orientation == 1 else upright.turn_strips(strips, self.orientation, size)
 
     def _whole(self, size: vips.Size) -> np.ndarray:
+        if self.width * self.height > 16 * vips.STRIP_PIXELS:  # The threaded way below cannot be interrupted.
+            return np.concatenate([strip for _, strip in self.strips(size)])
         with _reading(self.name):
             return upright.turn(vips.to_array(self._resized(size, "lanczos3")), self.orientation)
 

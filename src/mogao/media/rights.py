@@ -1,7 +1,6 @@
 """Who made a picture and who owns it: the only words that pass from an input to its output."""
 
 import struct
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,7 +68,7 @@ def _xmp(image: pyvips.Image) -> list[str | bytes]:
 
 def _tags(path: Path, image: pyvips.Image) -> list[str | bytes]:
     # libvips does not read these tags from a TIFF, and cuts long ones short in EXIF.
-    with suppress(SyntaxError, OSError, ValueError, struct.error), warnings.catch_warnings(action="ignore"):
+    with suppress(SyntaxError, OSError, ValueError, struct.error):
         tags: Image.Exif | TiffImagePlugin.ImageFileDirectory_v2
         if image.get("vips-loader").startswith("tiff"):
             with path.open("rb") as file:

@@ -64,11 +64,17 @@ def cuts(width: int, height: int) -> list[tuple[int, int]]:
     return [(top, min(rows, height - top)) for top in range(0, height, rows)]
 
 
-def to_strips(image: pyvips.Image) -> Strips:
-    """Compute an image strip by strip, in one pass."""
+def to_strips(image: pyvips.Image, reduction: float = 1) -> Strips:
+    """Compute an image strip by strip, in one pass.
+
+    If it is a reduced copy, each strip is fetched in pieces that take about a strip of the original, which bounds
+    both the memory and the wait after Ctrl-C.
+    """
     region = pyvips.Region.new(image)
+    step = max(1, int(STRIP_PIXELS / image.width / max(reduction, 1) ** 2))
     for top, rows in cuts(image.width, image.height):
-        pixels = np.frombuffer(region.fetch(0, top, image.width, rows), _DTYPES[image.format])
+        pieces = [region.fetch(0, y, image.width, min(step, top + rows - y)) for y in range(top, top + rows, step)]
+        pixels = np.frombuffer(pieces[0] if len(pieces) == 1 else bytearray().join(pieces), _DTYPES[image.format])
         yield top, pixels.reshape(rows, image.width, image.bands)
 
 
@@ -76,10 +82,27 @@ def resize(image: pyvips.Image, size: Size, kernel: str = "lanczos3") -> pyvips.
     """RGB or RGBA at exactly `size`, in the same format. Hidden pixels leave no fringe."""
     if size == (image.width, image.height):
         return image
-    across, down = size[0] / image.width, size[1] / image.height
     if image.bands == 3:
-        return image.resize(across, vscale=down, kernel=kernel)
+        return _resample(image, size, kernel)
     white = full_scale(_DTYPES[image.format])
-    resized = image.premultiply(max_alpha=white).resize(across, vscale=down, kernel=kernel)
-    resized = resized.unpremultiply(max_alpha=white)
+    resized = _resample(image.premultiply(max_alpha=white), size, kernel).unpremultiply(max_alpha=white)
     return (resized if white == 1 else resized + 0.5).cast(image.format)
+
+
+def _resample(image: pyvips.Image, size: Size, kernel: str) -> pyvips.Image:
+    across, down = size[0] / image.width, size[1] / image.height
+    if min(across, down) < 1:
+        image = image.resize(min(across, 1), vscale=min(down, 1), kernel=kernel)
+    if max(across, down) > 1:  # libvips' own resize would shift an enlargement by half a pixel.
+        image = image.affine(
+            [max(across, 1), 0, 0, max(down, 1)],
+            interpolate=pyvips.Interpolate.new("bilinear" if kernel == "linear" else "bicubic"),
+            oarea=[0, 0, *size],
+            extend="copy",
+            premultiplied=True,
+            idx=0.5,
+            idy=0.5,
+            odx=-0.5,
+            ody=-0.5,
+        )
+    return image
