@@ -1,0 +1,44 @@
+"""`mogao train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mogao.cli.console import progress
+from mogao.cli.options import Device
+
+Content = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of photographs. Repeat it for several.")]
+Style = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of style pictures. Repeat it for several.")]
+Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="Train for this long, whatever the recipe says.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in optimizer.lr=1e-3.")
+]
+Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep resized pictures here, for other runs to share.")]
+Networks = Annotated[Path | None, typer.Option(metavar="DIR", help="Pretrained networks, in place of the model hub.")]
+
+
+def command(
+    recipe: Annotated[str, typer.Argument(help="A built-in recipe, such as dh-mamba-paper, or a TOML file.")],
+    content: Content,
+    style: Style,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="RUN", help="The run's folder.")],
+    steps: Steps = None,
+    overrides: Overrides = None,
+    start: Annotated[
+        Path | None, typer.Option(metavar="WEIGHTS", help="A weights file or a run to begin from.")
+    ] = None,
+    cache: Cache = None,
+    networks: Networks = None,
+    device: Device = "cpu",
+) -> None:
+    """Train a network from a recipe. The same command resumes a run that was stopped."""
+    from mogao.training.loop import Job, train
+    from mogao.training.machine import keep_freed_memory, open_machine
+    from mogao.training.recipe import load_recipe
+
+    changes = [*(overrides or []), *([f"schedule.steps={steps}"] if steps else [])]
+    job = Job(load_recipe(recipe, changes), content, style, output, start, cache, networks)
+    keep_freed_memory()
+    with open_machine(device) as machine, progress("training") as advance:
+        train(job, machine, lambda line: print(line, flush=True), advance)

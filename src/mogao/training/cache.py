@@ -1,0 +1,58 @@
+"""Decoded, resized and prepared pictures, kept on disk so that memory does not grow with the data set."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mogao.errors import MogaoError
+from mogao.media.pictures import open_picture
+from mogao.storage import atomic, file_hash
+
+LONGEST_SHAPE = 64
+"""The most times that a picture may be longer than it is wide."""
+
+
+class UnreadablePicture(MogaoError):
+    """Unlike a cache that cannot be written, this does not stop a run."""
+
+
+class PictureCache:
+    """Entries are named by what they were made from, and are written whole, so runs and processes can share them."""
+
+    def __init__(self, folder: Path, prepare: Callable[[Tensor], Tensor], key: str) -> None:
+        self.folder, self.prepare, self.key = folder, prepare, key
+        self._hashes: dict[Path, str] = {}
+
+    def stack(self, path: Path, side: int) -> np.ndarray:
+        """uint8 [H, W, 3 + C], mapped from disk: the picture with `side` as its shorter side, then its extras."""
+        if path not in self._hashes:
+            try:
+                self._hashes[path] = file_hash(path) if path.is_file() else ""
+            except OSError as error:
+                raise UnreadablePicture(f"cannot read {path}: {error.strerror}") from error
+        name = hashlib.sha256(f"{self._hashes[path]} {side} {self.key}".encode()).hexdigest()
+        entry = self.folder / name[:2] / f"{name[2:32]}.npy"
+        with suppress(OSError, ValueError, EOFError):  # missing, or cut off by a power cut
+            return np.load(entry, mmap_mode="r")
+        pixels = _resized(path, side)
+        with torch.no_grad():
+            extra = self.prepare(torch.from_numpy(pixels).permute(2, 0, 1) / 255)
+        stack = np.ascontiguousarray(np.concatenate([pixels, extra.permute(1, 2, 0).cpu().numpy()], 2))
+        with atomic(entry) as temporary:
+            np.save(temporary, stack)
+        return stack
+
+
+def _resized(path: Path, side: int) -> np.ndarray:
+    try:
+        picture = open_picture(path)
+        if max(picture.size) > LONGEST_SHAPE * min(picture.size):
+            raise MogaoError(f"{path} is over {LONGEST_SHAPE} times as long as it is wide")
+        return picture.reduced(*(round(n * side / min(picture.size)) for n in picture.size))[..., :3].copy()
+    except MogaoError as error:
+        raise UnreadablePicture(str(error)) from error

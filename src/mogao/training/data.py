@@ -1,0 +1,87 @@
+"""Training crops. Crop number n depends only on the seed and n, so there is no loader state to save or to share."""
+
+import hashlib
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mogao.errors import MogaoError
+from mogao.media.folders import find_pictures
+from mogao.training.cache import PictureCache, UnreadablePicture
+from mogao.training.recipe import Sampling
+
+Seed = tuple[int, ...]
+_HOLD_OUT, _FOLDER, _EPOCH, _CROP = range(1, 5)  # independent streams of one seed
+
+
+class Pictures:
+    """The pictures of some folders. A folder that is given twice is drawn from twice as often."""
+
+    def __init__(self, folders: Sequence[Path], held_out: float, seed: Seed) -> None:
+        self.training: list[list[Path]] = []
+        self.validation: list[list[Path]] = []
+        digest = hashlib.sha256()
+        for folder in folders:
+            if not (paths := find_pictures(folder)):
+                raise MogaoError(f"there are no pictures in {folder}")
+            held = set(_shuffled((*seed, _HOLD_OUT), len(paths))[: int(held_out * len(paths))].tolist())
+            self.training.append([path for i, path in enumerate(paths) if i not in held])
+            self.validation += [[paths[i] for i in sorted(held)]] if held else []
+            for path in paths:
+                size = path.stat().st_size if path.is_file() else 0
+                digest.update(ascii((path.relative_to(folder).as_posix(), size)).encode())
+            digest.update(b"/")
+        self.fingerprint = digest.hexdigest()
+        """Of the names and sizes within the folders, so that the folders may move."""
+
+
+class Crops:
+    def __init__(self, folders: list[list[Path]], sampling: Sampling, seed: Seed, cache: PictureCache) -> None:
+        self.folders, self.sampling, self.seed, self.cache = folders, sampling, seed, cache
+        self._skipped: set[Path] = set()
+
+    def __len__(self) -> int:
+        return sum(len(folder) for folder in self.folders)
+
+    def take(self, numbers: Iterable[int], device: torch.device) -> tuple[Tensor, Tensor]:
+        """The crops' RGB and their extras, each [batch, channels, crop, crop] from 0 to 1."""
+        stacks = torch.from_numpy(np.stack([self._crop(number) for number in numbers])).to(device)
+        rgb, extra = (part.contiguous().permute(0, 3, 1, 2) / 255 for part in (stacks[..., :3], stacks[..., 3:]))
+        return rgb, extra
+
+    def _crop(self, number: int) -> np.ndarray:
+        rng, crop = np.random.default_rng((*self.seed, _CROP, number)), self.sampling.crop
+        stack = self._stack(number, self.sampling.sides[rng.integers(len(self.sampling.sides))])
+        top, left = (rng.integers(length - crop + 1) for length in stack.shape[:2])
+        stack = stack[top : top + crop, left : left + crop]
+        if self.sampling.flip and rng.random() < 0.5:
+            # Each pixel as one item: several times as fast as a copy that steps backwards through its bytes.
+            return stack.view(f"V{stack.shape[2]}")[:, ::-1].copy().view(np.uint8)
+        return np.array(stack)
+
+    def _stack(self, number: int, side: int) -> np.ndarray:
+        """Each turn takes one picture from every folder. The next picture stands in for one that cannot be read."""
+        turn, place = divmod(number, len(self.folders))
+        slot = int(np.random.default_rng((*self.seed, _FOLDER, turn)).permutation(len(self.folders))[place])
+        paths = self.folders[slot]
+        epoch, index = divmod(turn, len(paths))
+        if self.sampling.order == "shuffled":
+            index = _shuffled((*self.seed, _EPOCH, slot, epoch), len(paths))[index]
+        for offset in range(len(paths)):
+            if (path := paths[(index + offset) % len(paths)]) not in self._skipped:
+                try:
+                    return self.cache.stack(path, side)
+                except UnreadablePicture as error:
+                    self._skipped.add(path)
+                    warnings.warn(f"skipping a picture: {error}", stacklevel=2)
+        raise UnreadablePicture(f"none of the pictures in {paths[0].parent} can be read")
+
+
+@lru_cache(64)
+def _shuffled(seed: Seed, count: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(count)

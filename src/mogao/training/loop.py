@@ -1,0 +1,126 @@
+"""The one training loop."""
+
+import shutil
+import warnings
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mogao.errors import MogaoError
+from mogao.models.weights import weights_path
+from mogao.storage import file_hash
+from mogao.training.cache import UnreadablePicture
+from mogao.training.data import Pictures
+from mogao.training.feed import Feed
+from mogao.training.folder import RunFolder
+from mogao.training.log import Log
+from mogao.training.machine import Machine
+from mogao.training.recipe import Recipe
+from mogao.training.trainer import NotFinite, Trainer
+
+
+@dataclass(frozen=True)
+class Job:
+    """`start` is weights to begin from, `cache` a folder for resized pictures, `networks` one of loss networks."""
+
+    recipe: Recipe
+    content: Sequence[Path]
+    style: Sequence[Path]
+    output: Path
+    start: Path | None = None
+    cache: Path | None = None
+    networks: Path | None = None
+
+
+def train(
+    job: Job,
+    machine: Machine,
+    say: Callable[[str], None] = print,
+    advance: Callable[[float], None] = lambda share: None,
+) -> None:
+    """Run the job, or the rest of it. Only the first process writes and speaks. `advance` is told the share done."""
+    recipe, folder, first = job.recipe, RunFolder(job.output), machine.rank == 0
+    say = say if first else lambda line: None
+    _check_outputs(job)
+    content = Pictures(job.content, recipe.content.held_out, (recipe.seed, 0))
+    style = Pictures(job.style, recipe.style.held_out, (recipe.seed, 1))
+    trainer = Trainer(recipe, machine, job.networks)
+    if job.start:
+        trainer.start_from(weights_path(job.start))
+    feed = Feed(recipe, content, style, trainer.objective, job.cache or job.output / "cache", machine)
+    steps = recipe.schedule.length(feed.steps_per_epoch)
+    record = _record(job, trainer, content, style)
+    with ExitStack() as stack:
+        if first:
+            stack.enter_context(folder.claimed(record))
+        done = saved = machine.agreed(folder.resume(trainer))
+        if done >= steps:
+            say(f"{job.output} is already finished, at {steps} steps")
+            return
+        say(_opening(trainer, done, steps))
+        log = stack.enter_context(closing(Log(job.output, done, steps, say))) if first else None
+        for step in range(done, steps):
+            rate = recipe.schedule.rate(recipe.optimizer.lr, step, steps)
+            done = step + 1
+            try:
+                losses = trainer.step(feed.training(step), step, rate)
+                if due := done % recipe.every.checkpoint == 0 or done == steps:
+                    trainer.check_finite()
+            except NotFinite as error:
+                kept = f"the checkpoint of step {saved} is intact" if saved else "there is no checkpoint yet"
+                raise MogaoError(f"stopped at step {done}: {error}; {kept}. Try a lower optimizer.lr") from None
+            if log is not None:
+                log.pending.append(losses)
+                if done % recipe.every.log == 0 or done == steps:
+                    log.training(done, rate)
+                if done % recipe.every.preview == 0 or done == steps:
+                    _review(trainer, feed, log, done)
+                if due:
+                    folder.save(trainer, done)
+                advance(done / steps)
+            saved = done if due else saved
+        if first and job.cache is None:
+            shutil.rmtree(job.output / "cache")
+    say(f"finished; paint with: mogao stylize PHOTO --model {job.output} -o OUT")
+
+
+def _review(trainer: Trainer, feed: Feed, log: Log, done: int) -> None:
+    try:
+        log.sheet(done, trainer.preview(next(feed.validation())))
+        if feed.validates:
+            log.validation(done, (trainer.assess(batch, done - 1) for batch in feed.validation()))
+    except UnreadablePicture:
+        warnings.warn("no preview or validation: none of a folder's held-out pictures can be read", stacklevel=2)
+
+
+def _check_outputs(job: Job) -> None:
+    for folder in (*job.content, *job.style):
+        if job.output.resolve().is_relative_to(folder.resolve()):
+            raise MogaoError(f"{job.output} is inside {folder}, so its previews would become training pictures")
+
+
+def _record(job: Job, trainer: Trainer, content: Pictures, style: Pictures) -> dict[str, Any]:
+    """Two runs are the same run if their records agree, apart from `machine` and the recipe's `every`."""
+    return {
+        "recipe": job.recipe.model_dump(mode="json"),
+        "loss_network": trainer.objective.loss_network,
+        "content_pictures": content.fingerprint,
+        "style_pictures": style.fingerprint,
+        "start": file_hash(weights_path(job.start)) if job.start else None,
+        "machine": {
+            "device": trainer.machine.device.type,
+            "processes": trainer.machine.processes,
+            "precision": str(trainer.dtype).removeprefix("torch."),
+        },
+    }
+
+
+def _opening(trainer: Trainer, done: int, steps: int) -> str:
+    size, machine = sum(p.numel() for p in trainer.network.parameters()) / 1e6, trainer.machine
+    return (
+        f"{f'resuming at step {done} of' if done else 'training for'} {steps} steps: {size:.2f}M parameters, "
+        f"{str(trainer.dtype).removeprefix('torch.')} on {machine.processes} × {machine.device.type}, "
+        f"loss network {trainer.objective.loss_network}"
+    )

@@ -1,0 +1,77 @@
+"""Where a run computes: its device, its precision, and its place among the processes that torchrun started."""
+
+import ctypes
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from mogao.errors import MogaoError
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: torch.device
+    rank: int = 0
+    processes: int = 1
+
+    def dtype(self, precision: str) -> torch.dtype:
+        """`auto` is bfloat16 only where the hardware has it: emulated, it is several times slower than float32."""
+        if self.device.type == "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return torch.bfloat16 if precision == "bfloat16" or (precision == "auto" and native) else torch.float32
+
+    def share(self, batch: int, number: int) -> range:
+        """The numbers of this process's crops in the joined batch `number`."""
+        each = batch // self.processes
+        return range(number * batch + self.rank * each, number * batch + (self.rank + 1) * each)
+
+    def mean(self, values: Tensor) -> Tensor:
+        if self.processes > 1:
+            dist.all_reduce(values)
+        return values / self.processes
+
+    def agreed(self, step: int) -> int:
+        """The step that every process resumes from."""
+        bounds = torch.tensor([step, -step], device=self.device)
+        if self.processes > 1:
+            dist.all_reduce(bounds, dist.ReduceOp.MAX)
+        if bounds.sum():
+            raise MogaoError("the processes see different checkpoints; the run's folder must be on shared storage")
+        return step
+
+
+@contextmanager
+def open_machine(name: str) -> Iterator[Machine]:
+    try:
+        device = torch.device(name)
+        if device.type == "cuda" and device.index is None:
+            device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError):
+        raise MogaoError(f"there is no device called {name} here; try cpu, cuda, cuda:1 or mps") from None
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield Machine(device)
+        return
+    dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield Machine(device, dist.get_rank(), dist.get_world_size())
+    finally:
+        dist.destroy_process_group()
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each step's tensors back to the system, only to fault them in again. Process-wide."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**30)

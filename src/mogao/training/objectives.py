@@ -1,0 +1,8 @@
+"""The objectives that a recipe can name."""
+
+from mogao.training.objective import Objective
+from mogao.training.paper import PaperObjective
+
+OBJECTIVES: dict[str, type[Objective]] = {
+    "dh-mamba": PaperObjective,
+}

@@ -1,0 +1,85 @@
+"""Dh-Mamba's objective (Eq 15)."""
+
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat
+from torch import Tensor
+
+from mogao.errors import MogaoError
+from mogao.layers.hsv_modulator import orthogonality
+from mogao.models.dh_mamba import DhMamba
+from mogao.models.network import Encoding, Network
+from mogao.training.losses import gram_distance, haar_details, stray_response, total_variation
+from mogao.training.objective import Batch, Objective, ObjectiveSettings, Outcome
+
+TAPS = ("relu1_1", "relu2_1", "relu3_1", "relu4_1")
+
+
+class PaperSettings(ObjectiveSettings):
+    """The λ of Eq 15, η of Eq 14 (`balance`), and the weight of §4.5.3's physical-mapping loss."""
+
+    loss_network: str = "vgg19"
+    content: NonNegativeFloat = 1
+    style: NonNegativeFloat = 1
+    wavelet: NonNegativeFloat = 1
+    ortho: NonNegativeFloat = 0.1
+    balance: NonNegativeFloat = 1
+    tv: NonNegativeFloat = 1
+    mapping: NonNegativeFloat = 0.1
+
+
+class PaperObjective(Objective):
+    Settings = PaperSettings
+
+    def __init__(self, settings: PaperSettings, networks: Path | None = None) -> None:
+        from mogao.evaluation.networks import load_vgg
+
+        super().__init__(settings, networks)
+        self.settings = settings
+        self.vgg = load_vgg(settings.loss_network, networks)
+
+    def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
+        if network.config.draws:
+            raise MogaoError("the dh-mamba objective trains a finished picture, so network.draws must be false")
+        weights, encoding = self.settings, network.encode(batch.style)
+        painted = _paint(network, batch, encoding)
+        made = self.vgg(painted, taps=TAPS)
+        with torch.no_grad():
+            (content,), style = self.vgg(batch.content, taps=TAPS[-1:]), self.vgg(batch.style, taps=TAPS)
+        losses = {
+            "content": weights.content * F.mse_loss(made[-1].float(), content.float()),  # Eq 16
+            "style": weights.style * _grams(made, style),  # Eq 17
+            "wavelet": weights.wavelet * _grams(haar_details(painted), haar_details(batch.style)),  # Eq 18
+            "tv": weights.tv * total_variation(painted),
+        }
+        if gates := [tensor.float() for key, tensor in encoding.items() if key.endswith(".gates")]:
+            losses["ortho"] = weights.ortho * torch.stack([orthogonality(g, weights.balance) for g in gates]).mean()
+            if weights.mapping and isinstance(network, DhMamba):
+                losses["mapping"] = weights.mapping * _mapping(network, batch, branch=step % 3)
+        return Outcome(losses)
+
+    def preview(self, network: Network, batch: Batch) -> list[Tensor]:
+        return [batch.content, batch.paired(batch.style), _paint(network, batch, network.encode(batch.style))]
+
+
+def _paint(network: Network, batch: Batch, encoding: Encoding) -> Tensor:
+    return network(batch.content, {key: batch.paired(tensor) for key, tensor in encoding.items()})
+
+
+def _grams(made: list[Tensor], wanted: list[Tensor]) -> Tensor:
+    return torch.stack([gram_distance(a, b) for a, b in zip(made, wanted, strict=True)]).sum()
+
+
+def _mapping(network: DhMamba, batch: Batch, branch: int) -> Tensor:
+    """It paints twice more, so each step takes one branch, on a corner with a quarter of the pixels."""
+
+    def corner(x: Tensor) -> Tensor:
+        side = max(x.shape[2] // 2 // network.stride, 1) * network.stride
+        return x[..., :side, :side]
+
+    small = Batch(*map(corner, batch))
+    only = (float(branch == 0), float(branch == 1), float(branch == 2))
+    without, with_branch = (_paint(network, small, network.encode(small.style, None, on)) for on in ((0, 0, 0), only))
+    return stray_response(without, with_branch, branch)
