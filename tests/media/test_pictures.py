@@ -153,6 +153,20 @@ def test_a_cut_off_file_is_named(tmp_path, noise, suffix, kept):
             read(open_picture(path))
 
 
+def test_a_jpeg_that_lost_data_is_refused_but_one_with_a_harmless_quirk_is_read(tmp_path, scene):
+    path = tmp_path / "a.jpg"
+    Image.fromarray(scene).save(path, quality=95)
+    data, expected = path.read_bytes(), whole(open_picture(path))
+    for quirky in data.replace(b"\xff\xdb", b"stray\xff\xdb", 1), data[:-2] + b"stray" * 9 + data[-2:], data + b"more":
+        path.write_bytes(quirky)
+        assert np.array_equal(whole(open_picture(path)), expected)
+        assert np.array_equal(open_picture(path).reduced(90, 60), expected)
+    path.write_bytes(data[: len(data) * 2 // 3] + data[-2:])
+    for read in whole, lambda picture: picture.reduced(16, 12):
+        with pytest.raises(MogaoError, match="cut off or damaged"):
+            read(open_picture(path))
+
+
 @pytest.mark.parametrize("suffix", [".tif", ".gif", ".webp", ".png"])
 def test_several_frames_are_refused(tmp_path, scene, suffix):
     Image.fromarray(scene).save(tmp_path / f"a{suffix}", save_all=True, append_images=[Image.fromarray(255 - scene)])

@@ -1,13 +1,16 @@
 """Reading pictures: a small copy in sRGB to think about, and full-size strips in the picture's own space."""
 
 import hashlib
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyvips
@@ -91,6 +94,7 @@ class PictureFile(Picture):
 
     path: Path
     is_jpeg: bool
+    heeds_warnings: bool
 
     @cached_property
     def rights(self) -> Rights:
@@ -105,8 +109,30 @@ class PictureFile(Picture):
     def _stored(self, reduction: float) -> pyvips.Image:
         # The decoder's own shrinking is a box filter, so a factor of two is left to the better one.
         shrink = next((factor for factor in (8, 4, 2) if self.is_jpeg and reduction >= 2 * factor), None)
-        image = vips.load(self.path, shrink=shrink) if shrink else vips.load(self.path)
+        options = {"shrink": shrink} if shrink else {}
+        image = vips.load(self.path, "warning" if self.heeds_warnings else "error", **options)
         return spaces.to_rgb(image, self.space)
+
+    def strips(self, size: vips.Size | None = None, kernel: str = "lanczos3") -> vips.Strips:
+        done = 0
+        try:
+            for strip in super().strips(size, kernel):
+                yield strip
+                done += 1
+        except MogaoError as error:
+            yield from islice(self._forgiving(error).strips(size, kernel), done, None)
+
+    def _whole(self, size: vips.Size) -> np.ndarray:
+        try:
+            return super()._whole(size)
+        except MogaoError as error:
+            return self._forgiving(error)._whole(size)
+
+    def _forgiving(self, error: MogaoError) -> Self:
+        """libjpeg has only a warning both for harmless quirks and for lost data, which it fills with grey."""
+        if not self.heeds_warnings or re.search("premature end|bad Huffman|bad arithmetic|instead of RST", str(error)):
+            raise error
+        return replace(self, heeds_warnings=False)
 
 
 def open_picture(path: PathLike) -> PictureFile:
@@ -134,7 +160,7 @@ def open_picture(path: PathLike) -> PictureFile:
     orientation = image.get("orientation") if image.get_typeof("orientation") else 1
     orientation = orientation if 1 <= orientation <= 8 else 1
     width, height = upright.stored_size((image.width, image.height), orientation)
-    dpi = _dpi(image)
+    dpi, is_jpeg = _dpi(image), image.get("vips-loader").startswith("jpeg")
     return PictureFile(
         name=str(path),
         path=path,
@@ -145,7 +171,8 @@ def open_picture(path: PathLike) -> PictureFile:
         space=space,
         dpi=dpi[::-1] if dpi and orientation > 4 else dpi,
         orientation=orientation,
-        is_jpeg=image.get("vips-loader").startswith("jpeg"),
+        is_jpeg=is_jpeg,
+        heeds_warnings=is_jpeg,
     )
 
 

@@ -20,10 +20,10 @@ _FORMATS = {np.dtype(dtype): name for name, dtype in _DTYPES.items()}
 pyvips.cache_set_max(0)
 
 
-def load(path: PathLike, **options: int) -> pyvips.Image:
+def load(path: PathLike, fail_on: str = "error", **options: int) -> pyvips.Image:
     """Open a file for one pass from top to bottom. Through a source, `[...]` in its name is not read as options."""
     source = pyvips.Source.new_from_file(os.fsencode(path))
-    return pyvips.Image.new_from_source(source, "", access="sequential", fail_on="error", **options)
+    return pyvips.Image.new_from_source(source, "", access="sequential", fail_on=fail_on, **options)
 
 
 def cause(error: pyvips.Error) -> str:
