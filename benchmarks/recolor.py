@@ -1,0 +1,149 @@
+"""How true and how fast `mogao recolor` is.
+
+python benchmarks/recolor.py accuracy FOLDER_OF_MURALS
+python benchmarks/recolor.py scan [--megapixels 190]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pyvips
+import typer
+
+from mogao.color.spaces import delta_e, lab_to_srgb, linear_to_srgb, srgb_to_lab, srgb_to_linear
+from mogao.media.folders import find_pictures
+from mogao.media.pictures import open_picture
+from mogao.painting.recoloring.recolorer import recolor
+
+app = typer.Typer(add_completion=False)
+
+
+# The fadings act on linear light. The fit was tuned on other ones, so do not tune on these.
+def bleaching(light: np.ndarray) -> np.ndarray:
+    """The paint loses two fifths of its optical density over a pale ground."""
+    ground = np.array([0.78, 0.74, 0.66])
+    return ground * ((light + 0.01) / ground) ** 0.6
+
+
+def yellowing(light: np.ndarray) -> np.ndarray:
+    """A coating absorbs blue, and scatters a little."""
+    return light * [0.9, 0.78, 0.47] + [0.025, 0.018, 0.004]
+
+
+def red_lead(light: np.ndarray) -> np.ndarray:
+    """The redder the paint, the more of it turns to dark brown lead dioxide."""
+    rgb = linear_to_srgb(light)
+    redness = (rgb[..., :1] - rgb[..., 1:].max(axis=-1, keepdims=True) - 0.08) / 0.25
+    turned = 0.7 * redness.clip(0, 1)
+    return light ** (1 - turned) * np.array([0.06, 0.04, 0.03]) ** turned
+
+
+def soot(light: np.ndarray) -> np.ndarray:
+    """Brown-black specks cover the paint, more of them towards the top."""
+    cover = np.linspace(0.62, 0.48, len(light))[:, None, None]
+    return (1 - cover) * light + cover * [0.03, 0.024, 0.018]
+
+
+def all_four(light: np.ndarray) -> np.ndarray:
+    for fading in red_lead, bleaching, yellowing, soot:
+        light = (light + fading(light)) / 2
+    return light
+
+
+def reinhard(rgb: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Means and deviations, in CIELAB."""
+    ours, theirs = srgb_to_lab(rgb), srgb_to_lab(reference)
+    return lab_to_srgb((ours - ours.mean(0)) / ours.std(0).clip(1e-6) * theirs.std(0) + theirs.mean(0))
+
+
+def monge_kantorovich(rgb: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    def root(matrix: np.ndarray) -> np.ndarray:
+        values, vectors = np.linalg.eigh(matrix)
+        return vectors * np.sqrt(values.clip(1e-14)) @ vectors.T
+
+    ours = root(np.cov(rgb.T))
+    inverse = np.linalg.inv(ours)
+    return (rgb - rgb.mean(0)) @ inverse @ root(ours @ np.cov(reference.T) @ ours) @ inverse + reference.mean(0)
+
+
+def histograms(rgb: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    ours, theirs = np.sort(rgb, axis=0), np.sort(reference, axis=0)
+    ranks = [sum(np.searchsorted(ours[:, c], rgb[:, c], side) for side in ("left", "right")) // 2 for c in range(3)]
+    return np.take_along_axis(theirs, np.transpose(ranks) * len(theirs) // len(ours), axis=0)
+
+
+@app.command()
+def accuracy(murals: Path) -> None:
+    """Fade the left half of each mural, restore it from the right half, and give the mean ΔE2000 from the truth."""
+    fadings, peers = (bleaching, yellowing, red_lead, soot, all_four), (reinhard, monge_kantorovich, histograms)
+    errors, own = [], []
+    for path in find_pictures(murals):
+        picture = open_picture(path)
+        scale = min(384 / max(picture.size), 1)
+        pixels = picture.reduced(*(round(side * scale) for side in picture.size))[..., :3]
+        truth, reference = np.array_split(pixels, 2, axis=1)
+
+        def some(rgb: np.ndarray) -> np.ndarray:
+            return rgb.reshape(-1, 3)[::7] / 255
+
+        wanted = srgb_to_lab(some(truth))
+        own.append(delta_e(srgb_to_lab(some(recolor(truth, truth))), wanted).mean())
+        for fading in fadings:
+            faded = (linear_to_srgb(fading(srgb_to_linear(truth / 255))).clip(0, 1) * 255).round().astype(np.uint8)
+            results = [some(faded), *(peer(some(faded), some(reference)) for peer in peers)]
+            results.append(some(recolor(faded, reference)))
+            errors.append([delta_e(srgb_to_lab(result.clip(0, 1)), wanted).mean() for result in results])
+    by_fading = np.reshape(errors, (len(own), len(fadings), -1)).mean(axis=0)
+    print(f"{len(own)} murals", "faded", *(peer.__name__ for peer in peers), "mogao", "mogao / faded", sep=" | ")
+    for name, row in zip([*(f.__name__ for f in fadings), "mean"], [*by_fading, by_fading.mean(axis=0)], strict=True):
+        print(name, *(f"{error:.2f}" for error in row), f"{row[-1] / row[0]:.2f}", sep=" | ")
+    print(f"As its own reference: mean {np.mean(own):.3f}, worst {max(own):.3f}")
+
+
+def run(code: str, *arguments: object) -> tuple[float, float, float]:
+    """Wall seconds, CPU seconds and peak megabytes of a fresh Python."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-c", code, *map(str, arguments)])
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{code} failed")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+
+
+def wall(width: int, height: int, contrast: float) -> pyvips.Image:
+    """16-bit patches of pigment with a scanner's noise."""
+    pigments = np.array([[222, 205, 175], [170, 70, 45], [85, 150, 130], [60, 80, 140], [45, 35, 30]]) * 257.0
+    patches = pigments[np.random.default_rng(0).integers(5, size=(40, 40))] * contrast + (1 - contrast) * pigments[0]
+    image = pyvips.Image.new_from_array(patches.astype(np.uint16)).resize(
+        width / 40, vscale=height / 40, kernel="linear"
+    )
+    grain = pyvips.Image.new_from_array(np.random.default_rng(1).normal(0, 300, (1009, 1009, 3)).astype(np.int16))
+    return (image + grain.embed(0, 0, width, height, extend="repeat")).cast("ushort").copy(interpretation="rgb16")
+
+
+@app.command()
+def scan(megapixels: float = 48) -> None:
+    """Recolour a 16-bit TIFF, against libvips copying it to a deflate TIFF."""
+    side = round((megapixels * 1e6) ** 0.5)
+    copy = "import pyvips, sys; pyvips.Image.new_from_file(sys.argv[1], access='sequential')"
+    copy += ".tiffsave(sys.argv[2], compression='deflate')"
+    mogao = "from mogao.cli.app import main; main()"
+    with tempfile.TemporaryDirectory() as folder:
+        source, reference, out = (Path(folder, f"{name}.tif") for name in ("scan", "reference", "out"))
+        wall(side, side, 0.6).tiffsave(source, compression="deflate", level=1)
+        wall(400, 400, 1).tiffsave(reference)
+        run(mogao, "recolor", reference, "--reference", reference, "-o", out)  # Numba compiles once after installing.
+        theirs, ours = run(copy, source, out), run(mogao, "recolor", source, "--reference", reference, "-o", out)
+    for name, (seconds, cpu, megabytes) in ("libvips copy", theirs), ("mogao recolor", ours):
+        print(f"{name}: {seconds:.1f} s, {cpu:.1f} s of CPU, {megabytes:.0f} MB")
+    print(f"{megapixels:g} megapixels: {ours[0] / theirs[0]:.2f} times the time, {ours[1] / theirs[1]:.2f} the CPU")
+
+
+if __name__ == "__main__":
+    app()

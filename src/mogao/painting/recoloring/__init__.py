@@ -1,0 +1,1 @@
+"""Recolouring for conservation: a smooth, one-to-one function of colour alone."""

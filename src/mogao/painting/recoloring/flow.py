@@ -1,0 +1,77 @@
+"""The ways in which a wall's colours can change, as velocities in CIELAB.
+
+Colours that drift along a smooth velocity never meet, so the map that results is one-to-one. The velocity of a colour
+is `features(colour) @ rates`, and `rates` is a weighted sum of the modes below.
+"""
+
+import numpy as np
+
+# The features. The last three groups have one entry for each hue family, and vanish outside it.
+ONE, LIGHT, LIGHT_SQUARED, A, B, HUE_CHROMA, HUE_A, HUE_B, FEATURES = 0, 1, 2, 3, 4, 5, 10, 15, 20
+_HUES = np.radians([40, 90, 160, 260, 340])  # red, yellow, green, blue, purple
+_STEPS = 4
+
+
+def _features(lab: np.ndarray) -> np.ndarray:
+    """[n, 3] -> [n, FEATURES]. Chroma levels off beyond any pigment's, so that vivid colours are not flung away."""
+    light = lab[:, :1] - 55
+    ab = lab[:, 1:] / (1 + ((lab[:, 1:] ** 2).sum(axis=1, keepdims=True) / 70**2) ** 2) ** 0.25
+    chroma = np.sqrt((ab**2).sum(axis=1, keepdims=True) + 8**2)
+    family = np.exp(4 * (ab @ [np.cos(_HUES), np.sin(_HUES)] / chroma - 1))
+    by_hue = [family * (chroma - 8), family * ab[:, :1], family * ab[:, 1:]]
+    return np.hstack([np.ones_like(light), light, light**2 / 50, ab, *by_hue])
+
+
+def drift(lab: np.ndarray, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[n, 3], [FEATURES, 3] -> where the colours arrive, and their mean features on the way."""
+    mean = np.zeros((len(lab), FEATURES))
+    for _ in range(_STEPS):
+        features = _features(lab) / _STEPS
+        lab = lab + features @ rates
+        mean += features
+    return lab, mean
+
+
+def _mode(size: float, *terms: tuple[int, str, float]) -> np.ndarray:
+    """Rates from (feature, channel, factor) terms. `size` is how much of this change is usual."""
+    rates = np.zeros((FEATURES, 3))
+    for feature, channel, factor in terms:
+        rates[feature, "Lab".index(channel)] = size * factor
+    return rates
+
+
+def _by_hue(lightness: float, chroma: float, turn: float) -> list[np.ndarray]:
+    families = range(len(_HUES))
+    return [
+        *(_mode(lightness, (HUE_CHROMA + i, "L", 1)) for i in families),
+        *(_mode(chroma, (HUE_A + i, "a", 1), (HUE_B + i, "b", 1)) for i in families),
+        *(_mode(turn, (HUE_A + i, "b", 1), (HUE_B + i, "a", -1)) for i in families),
+    ]
+
+
+_RED_LEAD = _mode(1, (HUE_CHROMA, "L", 0.8), (HUE_A, "a", 1), (HUE_B, "b", 1))  # dark brown back to bright red
+
+TONES_ONLY = np.array([_mode(25, (ONE, "L", 1)), _mode(0.2, (LIGHT, "L", 1)), _mode(0.06, (LIGHT_SQUARED, "L", 1))])
+
+# Light, varnish, dust or soot changed everything. The sizes were tuned on artificially faded training murals.
+WHOLE_WALL = np.array(
+    [
+        *TONES_ONLY,
+        _mode(0.06, (A, "L", 1)),
+        _mode(0.06, (B, "L", 1)),
+        _mode(2, (ONE, "a", 1)),  # small: age seldom casts a wall red or green, so plaster must not go that way
+        _mode(15, (ONE, "b", 1), (ONE, "a", 0.15)),  # yellowing
+        _mode(0.06, (LIGHT, "a", 1)),
+        _mode(0.14, (LIGHT, "b", 1)),
+        _mode(0.4, (A, "a", 1), (B, "b", 1)),
+        _mode(0.05, (A, "a", 1), (B, "b", -1)),
+        _mode(0.05, (A, "b", 1), (B, "a", 1)),
+        _mode(0.03, (A, "b", 1), (B, "a", -1)),
+        _mode(0.6, (LIGHT, "L", 1), (A, "a", 1), (B, "b", 1), (ONE, "b", -10)),  # a veil the colour of plaster
+        *_by_hue(0.1, 0.1, 0.04),
+        0.45 * _RED_LEAD,
+    ]
+)
+
+# Some pigments changed, and the neutral colours did not.
+PIGMENTS_ONLY = np.array([*_by_hue(0.07, 0.4, 0.02), 2.5 * _RED_LEAD])
