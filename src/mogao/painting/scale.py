@@ -1,0 +1,26 @@
+"""How large the output is, and how large the picture that the network draws on."""
+
+import math
+
+SMALLEST, LARGEST = 512, 800
+"""The working picture's longer side for outputs of up to 512 pixels, and for those of 1024 or more."""
+_WIDEST = 8 / 3  # A panorama is drawn like several pictures of this shape, side by side.
+_MOST_PIXELS, _LONGEST = 3200**2, 2**15
+
+
+def output_size(width: int, height: int, size: int | None) -> tuple[int, int]:
+    """`size` is the longer side; None keeps the picture's own."""
+    return (width, height) if size is None else _scaled(width, height, size / max(width, height))
+
+
+def working_size(width: int, height: int, brush: float = 1) -> tuple[int, int]:
+    """Strokes have a fixed size at the working size, so from 1024 px up they keep their proportion to the picture."""
+    longer, shorter = max(width, height), min(width, height)
+    side = SMALLEST + (LARGEST - SMALLEST) * min(max(longer / SMALLEST - 1, 0), 1)
+    factor = side / brush / min(longer, shorter * _WIDEST)
+    most_pixels = min(_MOST_PIXELS, 8 * (side / brush) ** 2)
+    return _scaled(width, height, min(factor, math.sqrt(most_pixels / (width * height)), _LONGEST / longer))
+
+
+def _scaled(width: int, height: int, factor: float) -> tuple[int, int]:
+    return max(round(width * factor), 1), max(round(height * factor), 1)
