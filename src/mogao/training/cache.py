@@ -1,6 +1,7 @@
 """Decoded, resized and prepared pictures, kept on disk so that memory does not grow with the data set."""
 
 import hashlib
+import mmap
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -29,23 +30,29 @@ class PictureCache:
         self._hashes: dict[Path, str] = {}
 
     def stack(self, path: Path, side: int) -> np.ndarray:
-        """uint8 [H, W, 3 + C], mapped from disk: the picture with `side` as its shorter side, then its extras."""
+        """uint8 [3 + C, H, W], mapped from disk: the picture with `side` as its shorter side, then its extras."""
         if path not in self._hashes:
             try:
                 self._hashes[path] = file_hash(path) if path.is_file() else ""
             except OSError as error:
                 raise UnreadablePicture(f"cannot read {path}: {error.strerror}") from error
         name = hashlib.sha256(f"{self._hashes[path]} {side} {self.key}".encode()).hexdigest()
-        entry = self.folder / name[:2] / f"{name[2:32]}.npy"
-        with suppress(OSError, ValueError, EOFError):  # missing, or cut off by a power cut
-            return np.load(entry, mmap_mode="r")
-        pixels = _resized(path, side)
+        entry = self.folder / name[:2] / f"{name[2:32]}.planes"
+        with suppress(OSError, ValueError):  # missing, or cut off by a power cut
+            return _mapped(entry)
+        pixels = torch.from_numpy(_resized(path, side)).permute(2, 0, 1)
         with torch.no_grad():
-            extra = self.prepare(torch.from_numpy(pixels).permute(2, 0, 1) / 255)
-        stack = np.ascontiguousarray(np.concatenate([pixels, extra.permute(1, 2, 0).cpu().numpy()], 2))
+            stack = torch.cat([pixels, self.prepare(pixels / 255).cpu()]).numpy()
         with atomic(entry) as temporary:
-            np.save(temporary, stack)
+            temporary.write_bytes(np.array(stack.shape, "<u4").tobytes() + stack.tobytes())
         return stack
+
+
+def _mapped(entry: Path) -> np.ndarray:
+    """Three lengths, then the bytes. Parsing the header of a `.npy` file would take longer than cutting the crop."""
+    with entry.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return np.frombuffer(data, np.uint8, offset=12).reshape(np.frombuffer(data, "<u4", 3))
 
 
 def _resized(path: Path, side: int) -> np.ndarray:

@@ -50,19 +50,18 @@ class Crops:
 
     def take(self, numbers: Iterable[int], device: torch.device) -> tuple[Tensor, Tensor]:
         """The crops' RGB and their extras, each [batch, channels, crop, crop] from 0 to 1."""
-        stacks = torch.from_numpy(np.stack([self._crop(number) for number in numbers])).to(device)
-        rgb, extra = (part.contiguous().permute(0, 3, 1, 2) / 255 for part in (stacks[..., :3], stacks[..., 3:]))
+        stacks = torch.stack([self._crop(number) for number in numbers]).to(device)
+        rgb, extra = (
+            part.to(torch.float32, memory_format=torch.channels_last).div_(255) for part in stacks.tensor_split([3], 1)
+        )
         return rgb, extra
 
-    def _crop(self, number: int) -> np.ndarray:
-        rng, crop = np.random.default_rng((*self.seed, _CROP, number)), self.sampling.crop
+    def _crop(self, number: int) -> Tensor:
+        rng, side = np.random.default_rng((*self.seed, _CROP, number)), self.sampling.crop
         stack = self._stack(number, self.sampling.sides[rng.integers(len(self.sampling.sides))])
-        top, left = (rng.integers(length - crop + 1) for length in stack.shape[:2])
-        stack = stack[top : top + crop, left : left + crop]
-        if self.sampling.flip and rng.random() < 0.5:
-            # Each pixel as one item: several times as fast as a copy that steps backwards through its bytes.
-            return stack.view(f"V{stack.shape[2]}")[:, ::-1].copy().view(np.uint8)
-        return np.array(stack)
+        top, left = (rng.integers(length - side + 1) for length in stack.shape[1:])
+        crop = torch.from_numpy(stack[:, top : top + side, left : left + side].copy())
+        return crop.flip(2) if self.sampling.flip and rng.random() < 0.5 else crop
 
     def _stack(self, number: int, side: int) -> np.ndarray:
         """Each turn takes one picture from every folder. The next picture stands in for one that cannot be read."""

@@ -16,6 +16,8 @@ from mogao.training.recipe import parse_recipe
 from mogao.training.trainer import Trainer
 
 FORMAT = 1
+MAY_CHANGE = ("recipe.every.", "recipe.objective.loss_network", "machine.")
+"""What a resumed run may change. The loss network in use, rather than the one asked for, has a key of its own."""
 
 
 class RunFolder:
@@ -53,7 +55,7 @@ class RunFolder:
             raise MogaoError(f"{self.record} is not the record of a Mogao run; choose another folder") from None
         old, new = dict(_flat(stored)), dict(_flat(record))
         for key in new:
-            if old.get(key) != new[key] and not key.startswith(("recipe.every.", "machine.")):
+            if old.get(key) != new[key] and not key.startswith(MAY_CHANGE):
                 was, now = (str(value)[:24] for value in (old.get(key), new[key]))
                 name = key.removeprefix("recipe.")
                 raise MogaoError(f"{self.path} holds another run (its {name} is {was}, not {now}); choose a new folder")

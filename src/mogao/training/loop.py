@@ -102,7 +102,7 @@ def _check_outputs(job: Job) -> None:
 
 
 def _record(job: Job, trainer: Trainer, content: Pictures, style: Pictures) -> dict[str, Any]:
-    """Two runs are the same run if their records agree, apart from `machine` and the recipe's `every`."""
+    """Two runs are the same run if their records agree."""
     return {
         "recipe": job.recipe.model_dump(mode="json"),
         "loss_network": trainer.objective.loss_network,

@@ -1,6 +1,8 @@
 """Dh-Mamba's objective (Eq 15)."""
 
+import warnings
 from pathlib import Path
+from typing import Literal
 
 import torch
 import torch.nn.functional as F
@@ -8,6 +10,7 @@ from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from mogao.errors import MogaoError
+from mogao.evaluation.networks import VGG, NetworkUnavailable, load_vgg
 from mogao.layers.hsv_modulator import orthogonality
 from mogao.models.dh_mamba import DhMamba
 from mogao.models.network import Encoding, Network
@@ -20,7 +23,7 @@ TAPS = ("relu1_1", "relu2_1", "relu3_1", "relu4_1")
 class PaperSettings(ObjectiveSettings):
     """The λ of Eq 15, η of Eq 14 (`balance`), and the weight of §4.5.3's physical-mapping loss."""
 
-    loss_network: str = "vgg19"
+    loss_network: Literal["vgg19", "vgg16"] = "vgg19"
     content: NonNegativeFloat = 1
     style: NonNegativeFloat = 1
     wavelet: NonNegativeFloat = 1
@@ -34,11 +37,10 @@ class PaperObjective(Objective):
     Settings = PaperSettings
 
     def __init__(self, settings: PaperSettings, networks: Path | None = None) -> None:
-        from mogao.evaluation.networks import load_vgg
-
         super().__init__(settings, networks)
         self.settings = settings
-        self.vgg = load_vgg(settings.loss_network, networks)
+        self.vgg = _loss_network(settings.loss_network, networks)
+        self.loss_network = self.vgg.name
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
         if network.config.draws:
@@ -62,6 +64,17 @@ class PaperObjective(Objective):
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
         return [batch.content, batch.paired(batch.style), _paint(network, batch, network.encode(batch.style))]
+
+
+def _loss_network(name: str, folder: Path | None) -> VGG:
+    try:
+        return load_vgg(name, folder)
+    except NetworkUnavailable as error:
+        if name == "vgg16":
+            raise
+        substitute = load_vgg("vgg16", folder)
+        warnings.warn(f"using vgg16 in place of {name} for the losses: {error}", stacklevel=2)
+        return substitute
 
 
 def _paint(network: Network, batch: Batch, encoding: Encoding) -> Tensor:

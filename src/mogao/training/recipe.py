@@ -35,7 +35,7 @@ class Sampling(Section):
 
     batch: PositiveInt = 8
     crop: Side = 256
-    sides: tuple[Side, ...] = Field((256,), min_length=1)
+    sides: tuple[Side, ...] = Field(default=(256,), min_length=1)
     flip: bool = True
     order: Literal["shuffled", "sequential"] = "shuffled"
     held_out: Share = 0
@@ -67,7 +67,7 @@ class Schedule(Section):
     warmup_steps: NonNegativeInt = 0
     warmup_epochs: NonNegativeFloat = 0
     decay: Literal["cosine", "linear"] = "cosine"
-    decay_share: float = Field(0.5, gt=0, le=1)
+    decay_share: float = Field(default=0.5, gt=0, le=1)
     final_lr: NonNegativeFloat = 0
 
     @model_validator(mode="after")
@@ -102,7 +102,7 @@ class Every(Section):
 
 
 class Recipe(Section):
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     network: NetworkConfig = NetworkConfig()
     objective: SerializeAsAny[ObjectiveSettings]
