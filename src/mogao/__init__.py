@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from mogao.errors import MogaoError
 
 if TYPE_CHECKING:
+    from mogao.evaluation.scoring import evaluate
     from mogao.scan import selective_scan
 
-__all__ = ["MogaoError", "selective_scan"]
+__all__ = ["MogaoError", "evaluate", "selective_scan"]
 
 # Loaded on first use, so that `mogao --help` does not wait for PyTorch.
 _HOMES = {
+    "evaluate": "mogao.evaluation.scoring",
     "selective_scan": "mogao.scan",
 }
 

@@ -75,7 +75,8 @@ class Inception(nn.Module):
     def forward(self, rgb: Tensor) -> Tensor:
         """[batch, 3, height, width] in 0..1 -> [batch, 2048]"""
         x = F.interpolate(rgb, (299, 299), mode="bilinear", antialias=True) * 2 - 1
-        x = self._conv("Conv2d_1a_3x3", x.contiguous(memory_format=torch.channels_last), stride=2, padded=False)
+        x = x.to(self.biases["Conv2d_1a_3x3"].dtype, memory_format=torch.channels_last)
+        x = self._conv("Conv2d_1a_3x3", x, stride=2, padded=False)
         x = F.max_pool2d(self._conv("Conv2d_2b_3x3", self._conv("Conv2d_2a_3x3", x, padded=False)), 3, 2)
         x = F.max_pool2d(self._conv("Conv2d_4a_3x3", self._conv("Conv2d_3b_1x1", x), padded=False), 3, 2)
         for block in ("5b", "5c", "5d"):
@@ -86,7 +87,7 @@ class Inception(nn.Module):
         x = self._reduce("7a", x, "3x3", "7x7x3")
         for block in ("7b", "7c"):
             x = self._mix(block, x, "3x3", "3x3dbl")
-        return x.mean((2, 3))
+        return x.float().mean((2, 3))
 
     def _conv(self, name: str, x: Tensor, stride: int = 1, padded: bool = True) -> Tensor:
         kernel = self.kernels[name]

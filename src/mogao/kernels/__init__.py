@@ -1,0 +1,1 @@
+"""Numba kernels' vectors and threads, and devices."""

@@ -1,0 +1,81 @@
+"""`mogao evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mogao.cli.console import progress
+from mogao.cli.options import Device, Model
+from mogao.errors import MogaoError
+
+Style = Annotated[Path, typer.Option(metavar="DIR", help="The style pictures. Crops of them are FID's real set.")]
+Content = Annotated[Path | None, typer.Option(metavar="DIR", help="The photos. Without them, outputs are unpaired.")]
+Outputs = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Any tool's results, one for each photo, in place of a model's.")
+]
+PaintAs = Annotated[
+    str | None, typer.Option(metavar="STYLE", help="Paint every photo in this one style, and not pair by pair.")
+]
+Size = Annotated[int, typer.Option(metavar="PIXELS", help="The side of the squares that are scored.")]
+Pairs = Annotated[int | None, typer.Option(metavar="N", help="Score at most this many, evenly spaced.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Chooses the crops of the real set.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report with pictures and charts.")]
+Networks = Annotated[Path | None, typer.Option(metavar="DIR", help="Pretrained networks, in place of the model hub.")]
+CfsdNetwork = Annotated[str, typer.Option(metavar="NAME", help="vgg16, or the paper's vgg19.")]
+Fast = Annotated[bool, typer.Option("--fast", help="Score in bfloat16, on a CPU that has it.")]
+
+
+def command(
+    style: Style,
+    content: Content = None,
+    outputs: Outputs = None,
+    model: Model = None,
+    paint_as: PaintAs = None,
+    size: Size = 256,
+    pairs: Pairs = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    report: Report = None,
+    networks: Networks = None,
+    cfsd_network: CfsdNetwork = "vgg16",
+    fast: Fast = False,
+    device: Device = "cpu",
+) -> None:
+    """Score a model, or any tool's outputs: ArtFID, FID, KID, LPIPS and CFSD."""
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise MogaoError(f"cannot write {report}: a report's name must end in .html")
+
+    from mogao.evaluation.colors import shares
+    from mogao.evaluation.report import ROUTES, save_report, score_lines
+    from mogao.evaluation.scoring import evaluate
+
+    with progress("Scoring") as advance:
+        result = evaluate(
+            content,
+            style,
+            outputs,
+            model=model,
+            paint_as=paint_as,
+            size=size,
+            pairs=pairs,
+            seed=seed,
+            networks=networks,
+            cfsd_network=cfsd_network,
+            fast=fast,
+            device=device,
+            progress=advance,
+        )
+    if as_json:
+        print(json.dumps(result.record(), indent=2))
+    else:
+        for name, value in score_lines(result):
+            print(f"{name:8}{value}")
+        print("\n{outputs} outputs at {0} px, against {real} crops of {styles} pictures".format(size, **result.samples))
+        print(*(f"{key}: {name}" for key, name in result.networks.items()), sep="\n")
+        for route, matrix in result.sensitivity.items():
+            print(f"\n{ROUTES[route]}:\nbranch sensitivity", *(f"{x:.3f}" for x in shares(matrix).diagonal()))
+    if report:
+        save_report(result, report)
