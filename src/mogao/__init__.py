@@ -7,13 +7,18 @@ from mogao.errors import MogaoError
 
 if TYPE_CHECKING:
     from mogao.evaluation.scoring import evaluate
+    from mogao.painting.recoloring.recolorer import Recolorer, recolor
+    from mogao.painting.recoloring.regions import Region
     from mogao.scan import selective_scan
 
-__all__ = ["MogaoError", "evaluate", "selective_scan"]
+__all__ = ["MogaoError", "Recolorer", "Region", "evaluate", "recolor", "selective_scan"]
 
 # Loaded on first use, so that `mogao --help` does not wait for PyTorch.
 _HOMES = {
+    "Recolorer": "mogao.painting.recoloring.recolorer",
+    "Region": "mogao.painting.recoloring.regions",
     "evaluate": "mogao.evaluation.scoring",
+    "recolor": "mogao.painting.recoloring.recolorer",
     "selective_scan": "mogao.scan",
 }
 
