@@ -9,14 +9,29 @@ if TYPE_CHECKING:
     from mogao.evaluation.scoring import evaluate
     from mogao.painting.recoloring.recolorer import Recolorer, recolor
     from mogao.painting.recoloring.regions import Region
+    from mogao.painting.files import paint_file
+    from mogao.painting.stylizer import Stylizer, stylize
     from mogao.scan import selective_scan
 
-__all__ = ["MogaoError", "Recolorer", "Region", "evaluate", "recolor", "selective_scan"]
+__all__ = [
+    "MogaoError",
+    "Recolorer",
+    "Region",
+    "Stylizer",
+    "evaluate",
+    "paint_file",
+    "recolor",
+    "selective_scan",
+    "stylize",
+]
 
 # Loaded on first use, so that `mogao --help` does not wait for PyTorch.
 _HOMES = {
     "Recolorer": "mogao.painting.recoloring.recolorer",
     "Region": "mogao.painting.recoloring.regions",
+    "Stylizer": "mogao.painting.stylizer",
+    "paint_file": "mogao.painting.files",
+    "stylize": "mogao.painting.stylizer",
     "evaluate": "mogao.evaluation.scoring",
     "recolor": "mogao.painting.recoloring.recolorer",
     "selective_scan": "mogao.scan",

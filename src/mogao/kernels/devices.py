@@ -12,3 +12,13 @@ def find_device(name: torch.device | str) -> torch.device:
     except (RuntimeError, AssertionError, ImportError):
         raise MogaoError(f"there is no device called {name} here; try cpu, cuda, cuda:1 or mps") from None
     return torch.device(name)
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 only where the hardware has it and may use it: emulated, it is many times slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        native = native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return torch.bfloat16 if native else torch.float32

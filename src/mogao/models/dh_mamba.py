@@ -28,6 +28,8 @@ class DhMambaConfig(Config):
     state: PositiveInt = 16
     code: PositiveInt = 64
     memory: Memory = "prefix"
+    residual: bool = False
+    """A finished picture is a change to the photo, so that a short run need not first learn to copy it."""
     # The switches of Tables 3 and 4.
     style_dynamics: bool = True
     hsv_modulator: bool = True
@@ -116,7 +118,7 @@ class DecoderLevel(nn.Module):
 
     def forward(self, x: Tensor, encoding: Encoding) -> Tensor:
         scale, shift = encoding["affine"][..., None, None].to(x.dtype).unbind(1)
-        x = torch.addcmul(shift, x, 1 + scale)
+        x = (x * (1 + scale)).add_(shift)
         if self.cross is not None:
             x = self.cross(x, encoding["states"], encoding["cross_dynamics"])
         return self.blocks(x, encoding.get("dynamics"))
@@ -178,7 +180,7 @@ class DhMamba(Network):
                 x = doubled(self.ups[i - 1](x)).add_(skips.pop())
         out = self.head(x).float()
         if not self.config.draws:
-            return out + 0.5
-        # Shapes are a change to the photo, which keeps their colours true.
-        out[:, :3] = content + out[:, :3] / 4
-        return out
+            return out + (content if self.config.residual else 0.5)
+        # Shapes are a change to a soft copy of the photo: its colours stay true, and its noise is gone.
+        soft = doubled(F.avg_pool2d(source.float(), 2))
+        return torch.addcmul(out, soft + 2, out.new_tensor([1, 1, 1, 0])[:, None, None]) / 4

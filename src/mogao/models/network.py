@@ -34,5 +34,5 @@ class Network(nn.Module, ABC):
     def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
         """[batch, 3, H, W] from 0 to 1 -> RGB, not clamped.
 
-        A network that draws also needs `noise`, [batch, 1, H, W], and adds the logit of ink as a fourth channel.
+        A network that draws also needs `noise`, [batch, 1, H, W], and adds a fourth channel, above 0 where there is ink.
         """

@@ -1,10 +1,9 @@
 """The built-in styles, by name. Importing this loads no heavy library."""
 
+import tomllib
+from pathlib import Path
+
 DEFAULT_STYLE = "dunhuang"
 
-BUILT_IN = {
-    "dunhuang": "Clear mineral colours and a fine line on pale plaster",
-    "earth-red": "Ivory, malachite and black on a ground of red ochre",
-    "blue-green": "Azurite and malachite on a sandy ground",
-    "oxidized": "Blackened lead and faded blue, with heavy contours, on a worn wall",
-}
+STYLES = tomllib.loads((Path(__file__).parent.parent / "assets" / "styles.toml").read_text("utf-8"))
+BUILT_IN: dict[str, str] = {name: entry["description"] for name, entry in STYLES.items()}

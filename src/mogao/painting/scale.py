@@ -13,10 +13,10 @@ def output_size(width: int, height: int, size: int | None) -> tuple[int, int]:
     return (width, height) if size is None else _scaled(width, height, size / max(width, height))
 
 
-def working_size(width: int, height: int, brush: float = 1) -> tuple[int, int]:
+def working_size(width: int, height: int, size: int | None = None, brush: float = 1) -> tuple[int, int]:
     """Strokes have a fixed size at the working size, so from 1024 px up they keep their proportion to the picture."""
     longer, shorter = max(width, height), min(width, height)
-    side = SMALLEST + (LARGEST - SMALLEST) * min(max(longer / SMALLEST - 1, 0), 1)
+    side = SMALLEST + (LARGEST - SMALLEST) * min(max((size or longer) / SMALLEST - 1, 0), 1)
     factor = side / brush / min(longer, shorter * _WIDEST)
     most_pixels = min(_MOST_PIXELS, 8 * (side / brush) ** 2)
     return _scaled(width, height, min(factor, math.sqrt(most_pixels / (width * height)), _LONGEST / longer))

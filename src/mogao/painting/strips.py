@@ -45,7 +45,7 @@ def paint_strips(
         yield from ((top, strip.copy()) for top, strip in picture.strips(size))
         return
     turn = turn or nullcontext()
-    working = picture.reduced(*working_size(*size, settings.brush))
+    working = picture.reduced(*working_size(*picture.size, settings.size, settings.brush))
     with turn:
         paintings = [stylizer.prepare(working, style, settings) for style, _ in regions]
 

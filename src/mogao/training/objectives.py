@@ -1,8 +1,10 @@
 """The objectives that a recipe can name."""
 
+from mogao.training.mural.objective import MuralObjective
 from mogao.training.objective import Objective
 from mogao.training.paper import PaperObjective
 
 OBJECTIVES: dict[str, type[Objective]] = {
     "dh-mamba": PaperObjective,
+    "mural": MuralObjective,
 }

@@ -1,0 +1,71 @@
+"""From a drawing to finished pixels at any size: pigment, ink and a worn wall. This is the plain form, for export
+and tests; `finish_fused.py` is the fast one.
+
+zoom: output pixels to one of the drawing    coarse, fine: the wall at the drawing's scale, and FINE times smaller
+close: how much of the fine grain the output is large enough to show
+"""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mogao.color.palette import KNEE, TO_OPPONENT
+from mogao.painting.wall import CRACKS, GRAIN, MOTTLE, SIDE, UNIT, WEAR, wall
+
+FINE = 3.3
+RAGGED = 0.2
+"""How far the grain pushes an edge about, in pixels of the drawing."""
+
+
+class Surface(NamedTuple):
+    """The colours of the line and of bare plaster, then amounts from 0 to 1."""
+
+    ink_red: float
+    ink_green: float
+    ink_blue: float
+    plaster_red: float
+    plaster_green: float
+    plaster_blue: float
+    mottle: float
+    wear: float
+
+
+def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width: int) -> Tensor:
+    """[1, 4, h, w] -> [1, 3, height, width], which is no smaller."""
+    h, w = drawing.shape[2:]
+    rows, columns = (torch.arange(height) + 0.5) / height * h - 0.5, (torch.arange(width) + 0.5) / width * w - 0.5
+    place = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))[None]
+    zoom = (place.new_ones(()) * width / w).clamp(max=4)
+    close = ((zoom - 1.3) / 2).clamp(0, 1)
+    coarse, fine = _wall_at(place), close * _wall_at(FINE * place)
+    drawn = _sampled(drawing, place + RAGGED * fine[:, [MOTTLE, GRAIN]])
+    mottle = coarse[:, MOTTLE, None] + 0.4 * fine[:, MOTTLE, None] + 0.6 * fine[:, GRAIN, None]
+    shapes = drawn[:, :3] + 0.015 * surface.mottle * mottle
+    change, exposed = _looked_up(table, shapes).split([3, 1], 1)
+    ink, plaster = drawing.new_tensor(surface[:6]).view(2, 3, 1, 1)
+    line = (0.5 + (1.5 + zoom) * (drawn[:, 3:] + 0.03 * mottle)).clamp(0, 1)
+    paint = torch.lerp(shapes + change, ink, 0.85 * line)
+    wear, worn = surface.wear * exposed, coarse[:, WEAR, None] + 0.2 * mottle
+    flake = ((worn - 3.2 + 1.8 * wear) * (1.5 + zoom)).clamp(0, 1) * (4 * wear).clamp(max=0.7)
+    paint = torch.lerp(paint, plaster, flake + 0.1 * wear * worn.clamp(0, 2))
+    crack = ((coarse[:, CRACKS, None] - 0.3 * close) * (1 + 2 * close)).clamp(0, 1)
+    return (paint * (1 - 0.55 * wear * crack) + 0.03 * surface.mottle * mottle).clamp(0, 1)
+
+
+def _sampled(planes: Tensor, place: Tensor) -> Tensor:
+    x, y = place.unbind(1)
+    grid = torch.stack([(2 * x + 1) / planes.shape[3] - 1, (2 * y + 1) / planes.shape[2] - 1], 3)
+    return F.grid_sample(planes, grid, padding_mode="border", align_corners=False)
+
+
+def _wall_at(place: Tensor) -> Tensor:
+    tile = F.pad(torch.from_numpy(wall()).permute(2, 0, 1)[None], (0, 1, 0, 1), "circular") / UNIT
+    return _sampled(tile, place - SIDE * (place / SIDE).floor())
+
+
+def _looked_up(table: Tensor, rgb: Tensor) -> Tensor:
+    light, chroma = (rgb.permute(0, 2, 3, 1) @ TO_OPPONENT.T).split([1, 2], 3)
+    grid = torch.cat([2 * light - 1, (1 + KNEE) * chroma / (chroma.abs() + KNEE)], 3).flip(3)[:, None]
+    return F.grid_sample(table.permute(3, 0, 1, 2)[None], grid, padding_mode="border", align_corners=True)[:, :, 0]

@@ -1,0 +1,152 @@
+"""`finish.finish` in one pass over the output. A pixel depends only on its place, so strips join exactly.
+
+Each row goes through short loops, since look-ups run best alone and arithmetic vectorises only without them.
+"""
+
+import numpy as np
+from numpy import float32 as f32
+from numpy import uint32 as u32
+
+from mogao.color.filters import LUMA
+from mogao.color.palette import GRID, KNEE
+from mogao.kernels.jit import kernel
+from mogao.kernels.threads import parallel
+from mogao.painting.finish import FINE, RAGGED, Surface
+from mogao.painting.wall import CRACKS, GRAIN, MOTTLE, SIDE, UNIT, WEAR, wall
+
+Four = tuple[f32, f32, f32, f32]
+
+
+def finish_rows(
+    drawing: np.ndarray, table: np.ndarray, surface: Surface, size: tuple[int, int], top: int, out: np.ndarray
+) -> None:
+    """Fill `out`, [rows, width, 3] of float32, uint8 or uint16. `drawing` is float32 [h, w, 4], at least 2 by 2."""
+    white, rounding = (1, 0) if out.dtype.kind == "f" else (np.iinfo(out.dtype).max, 0.5)
+    amounts = np.array([*surface, white, rounding], f32)
+    parallel(_rows, len(out), drawing, table.reshape(-1), wall().reshape(-1), amounts, size[1], top, out)
+
+
+@kernel
+def _within(x: f32, low: float, high: float) -> f32:
+    return min(max(x, f32(low)), f32(high))
+
+
+@kernel
+def _mix(a: Four, b: Four, t: f32) -> Four:
+    return a[0] + t * (b[0] - a[0]), a[1] + t * (b[1] - a[1]), a[2] + t * (b[2] - a[2]), a[3] + t * (b[3] - a[3])
+
+
+@kernel
+def _node(flat: np.ndarray, node: int) -> Four:
+    at = np.uint64(u32(node)) * np.uint64(4)
+    return f32(flat[at]), f32(flat[at + u32(1)]), f32(flat[at + u32(2)]), f32(flat[at + u32(3)])
+
+
+@kernel
+def _between(flat: np.ndarray, upper: int, lower: int, left: int, right: int, across: f32, down: f32) -> Four:
+    above = _mix(_node(flat, upper + left), _node(flat, upper + right), across)
+    return _mix(above, _mix(_node(flat, lower + left), _node(flat, lower + right), across), down)
+
+
+@kernel
+def _wall_along(tile: np.ndarray, xs: np.ndarray, ys: np.ndarray, gain: f32, out: np.ndarray) -> None:
+    for i in range(len(xs)):
+        x, y = np.floor(xs[i]), np.floor(ys[i])
+        left, row = int(x), int(y)
+        upper, lower = row % SIDE * SIDE, (row + 1) % SIDE * SIDE
+        a, b, c, d = _between(tile, upper, lower, left % SIDE, (left + 1) % SIDE, xs[i] - x, ys[i] - y)
+        out[0, i], out[1, i], out[2, i], out[3, i] = gain * a, gain * b, gain * c, gain * d
+
+
+@kernel
+def _drawing_along(drawing: np.ndarray, xs: np.ndarray, y: f32, fine: np.ndarray, out: np.ndarray) -> None:
+    h, w, flat = drawing.shape[0], drawing.shape[1], drawing.reshape(-1)
+    for i in range(len(xs)):
+        px = _within(xs[i] + f32(RAGGED) * fine[MOTTLE, i], 0, w - 1)
+        py = _within(y + f32(RAGGED) * fine[GRAIN, i], 0, h - 1)
+        left, row = min(int(px), w - 2), min(int(py), h - 2)
+        found = _between(flat, row * w, row * w + w, left, left + 1, px - f32(left), py - f32(row))
+        out[0, i], out[1, i], out[2, i], out[3, i] = found
+
+
+@kernel
+def _locate(drawn: np.ndarray, mottle: np.ndarray, amount: f32, out: np.ndarray) -> None:
+    """Mottle the shapes, and find each one's place in the table."""
+    half = f32((GRID[1] - 1) / 2)
+    for i in range(len(mottle)):
+        light = f32(LUMA[0]) * drawn[0, i] + f32(LUMA[1]) * drawn[1, i] + f32(LUMA[2]) * drawn[2, i]
+        blue, red = drawn[2, i] - light, drawn[0, i] - light
+        out[0, i] = _within((light + amount * mottle[i]) * f32(GRID[0] - 1), 0, GRID[0] - 1.0001)
+        out[1, i] = _within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, GRID[1] - 1.0001)
+        out[2, i] = _within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, GRID[2] - 1.0001)
+
+
+@kernel
+def _look_up(table: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+    for i in range(places.shape[1]):
+        light, blue, red = int(places[0, i]), int(places[1, i]), int(places[2, i])
+        across, down = places[2, i] - f32(red), places[1, i] - f32(blue)
+        dark = (light * GRID[1] + blue) * GRID[2]
+        pale = dark + GRID[1] * GRID[2]
+        darker = _between(table, dark, dark + GRID[2], red, red + 1, across, down)
+        paler = _between(table, pale, pale + GRID[2], red, red + 1, across, down)
+        out[0, i], out[1, i], out[2, i], out[3, i] = _mix(darker, paler, places[0, i] - f32(light))
+
+
+@kernel
+def _compose(
+    drawn: np.ndarray, change: np.ndarray, coarse: np.ndarray, mottle: np.ndarray, amounts: np.ndarray, zoom: f32
+) -> None:
+    """Leaves the finished colours in `change`."""
+    close, steep = _within((zoom - f32(1.3)) / f32(2), 0, 1), f32(1.5) + zoom
+    mottling, wearing, white, rounding = amounts[6], amounts[7], amounts[8], amounts[9]
+    for c in range(3):
+        ink, plaster, shapes, paints = amounts[c], amounts[3 + c], drawn[c], change[c]
+        for i in range(len(mottle)):
+            line = _within(f32(0.5) + steep * (drawn[3, i] + f32(0.03) * mottle[i]), 0, 1)
+            paint = shapes[i] + f32(0.015) * mottling * mottle[i] + paints[i]
+            paint += f32(0.85) * line * (ink - paint)
+            wear, worn = wearing * change[3, i], coarse[WEAR, i] + f32(0.2) * mottle[i]
+            flake = _within((worn - f32(3.2) + f32(1.8) * wear) * steep, 0, 1) * _within(f32(4) * wear, 0, 0.7)
+            paint += (flake + f32(0.1) * wear * _within(worn, 0, 2)) * (plaster - paint)
+            crack = _within((coarse[CRACKS, i] - f32(0.3) * close) * (f32(1) + f32(2) * close), 0, 1)
+            paint = paint * (f32(1) - f32(0.55) * wear * crack) + f32(0.03) * mottling * mottle[i]
+            paints[i] = white * _within(paint, 0, 1) + rounding
+
+
+@kernel
+def _rows(
+    first: int,
+    last: int,
+    drawing: np.ndarray,
+    table: np.ndarray,
+    tile: np.ndarray,
+    amounts: np.ndarray,
+    height: int,
+    top: int,
+    out: np.ndarray,
+) -> None:
+    width = out.shape[1]
+    zoom = f32(min(width / drawing.shape[1], 4))
+    close = _within((zoom - f32(1.3)) / f32(2), 0, 1)
+    work = np.zeros((6, 4, width), f32)
+    coarse, fine, drawn, places, change = work[0], work[1], work[2], work[3], work[4]
+    xs, ys, fine_xs, mottle = work[5, 0], work[5, 1], work[5, 2], work[5, 3]
+    for i in range(width):
+        xs[i] = (i + 0.5) / width * drawing.shape[1] - 0.5
+        fine_xs[i] = f32(FINE) * xs[i]
+    for row in range(first, last):
+        y = f32((top + row + 0.5) / height * drawing.shape[0] - 0.5)
+        ys[:] = y
+        _wall_along(tile, xs, ys, f32(1 / UNIT), coarse)
+        if close > 0:
+            ys[:] = f32(FINE) * y
+            _wall_along(tile, fine_xs, ys, close / f32(UNIT), fine)
+        for i in range(width):
+            mottle[i] = coarse[MOTTLE, i] + f32(0.4) * fine[MOTTLE, i] + f32(0.6) * fine[GRAIN, i]
+        _drawing_along(drawing, xs, y, fine, drawn)
+        _locate(drawn, mottle, f32(0.015) * amounts[6], places)
+        _look_up(table, places, change)
+        _compose(drawn, change, coarse, mottle, amounts, zoom)
+        for i in range(width):
+            out[row, i, 0], out[row, i, 1], out[row, i, 2] = change[0, i], change[1, i], change[2, i]

@@ -1,0 +1,99 @@
+"""A style as data: what the network keeps of it, its pigments, and its wall."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mogao.color.palette import Palette, find_palette
+from mogao.errors import MogaoError
+from mogao.media.pictures import Picture
+from mogao.models.network import MANNER, Encoding
+from mogao.painting.catalog import STYLES
+from mogao.painting.finish import Surface
+from mogao.painting.manner import read_manner, read_surface
+
+SIDE = 256
+"""A style picture is read at about this many pixels squared, which is the size that the networks train at."""
+
+
+class Source(NamedTuple):
+    """A style before any network has read it. `picture` is [1, 3, H, W] from 0 to 1."""
+
+    picture: Tensor
+    manner: Tensor
+    palette: Palette
+    surface: Surface
+
+    def fingerprint(self) -> str:
+        parts = (self.picture, self.manner, *self.palette, torch.tensor(self.surface))
+        return hashlib.sha256(b"".join(part.numpy().tobytes() for part in parts)).hexdigest()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Style:
+    """Made by `Stylizer.style` or `Stylizer.blend`. `model` is the fingerprint of the weights that encoded it."""
+
+    encoding: Encoding
+    palettes: Sequence[tuple[Palette, float]]
+    surface: Surface
+    fingerprint: str
+    model: str
+
+
+def built_in_source(name: str) -> Source:
+    """The network is shown the pigments as stripes, each as wide as its share."""
+    entry = STYLES[name]
+    pigments, subjects, shares = zip(*entry["pigments"], strict=True)
+    palette = Palette(
+        _rgb(*pigments), _rgb(*subjects), torch.tensor(shares) / sum(shares), torch.tensor(entry["insistence"])
+    )
+    stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), (torch.arange(64) + 0.5) / 64)]
+    surface = Surface(*_rgb(entry["ink"], entry["plaster"]).flatten().tolist(), entry["mottle"], entry["wear"])
+    manner = torch.tensor([float(entry[trait]) for trait in MANNER])
+    return Source(stripes.T[None, :, None].repeat(1, 1, 64, 1), manner, palette, surface)
+
+
+def picture_source(picture: Picture) -> Source:
+    shape = min(max(math.sqrt(picture.width / picture.height), 1 / 4), 4)
+    pixels = picture.reduced(*(16 * round(SIDE * factor / 16) for factor in (shape, 1 / shape)))
+    colors, weights = sample_colors(pixels, 64)
+    if picture.has_alpha and not pixels[..., 3].any():
+        raise MogaoError(f"{picture.name} is wholly transparent, so it has no style to take")
+    rgb = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
+    palette, manner = find_palette(colors[weights >= weights.max() / 2]), read_manner(rgb)
+    return Source(rgb, manner, palette, read_surface(palette, manner))
+
+
+def sample_colors(pixels: np.ndarray, side: int) -> tuple[Tensor, Tensor]:
+    """uint8 [h, w, 3|4] -> a grid of its colours, [side², 3], and weights that add up to 1 and follow the alpha."""
+    rows, columns = ((2 * np.arange(side) + 1) * length // (2 * side) for length in pixels.shape[:2])
+    grid = torch.from_numpy(pixels[rows[:, None], columns]).flatten(0, 1) / 255
+    weights = grid[:, 3] + 1e-6 if pixels.shape[2] == 4 else torch.ones(side * side)
+    return grid[:, :3], weights / weights.sum()
+
+
+def blend(parts: Sequence[tuple[Style, float]]) -> Style:
+    total = sum(weight for _, weight in parts)
+    if not 0 < total < math.inf or any(weight < 0 for _, weight in parts):
+        raise MogaoError("a blend needs weights of 0 or more, and not all 0")
+    parts = [(style, weight / total) for style, weight in parts if weight]
+    first = parts[0][0]
+    if len(parts) == 1:
+        return first
+    return Style(
+        {key: torch.stack([share * style.encoding[key] for style, share in parts]).sum(0) for key in first.encoding},
+        [(palette, share * own) for style, share in parts for palette, own in style.palettes],
+        Surface(*sum(share * np.array(style.surface) for style, share in parts)),
+        hashlib.sha256(repr([(style.fingerprint, share) for style, share in parts]).encode()).hexdigest(),
+        first.model,
+    )
+
+
+def _rgb(*colors: str) -> Tensor:
+    return torch.tensor([list(bytes.fromhex(color.removeprefix("#"))) for color in colors]) / 255

@@ -1,0 +1,149 @@
+"""Painting pictures in memory."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mogao.color.filters import LUMA, luma
+from mogao.color.palette import GRID, fit_table
+from mogao.errors import MogaoError
+from mogao.kernels.devices import fast_dtype, find_device
+from mogao.media.arrays import PictureLike, as_picture, same_kind
+from mogao.models.weights import load_weights, weights_path
+from mogao.painting.canvas import Coat, Painting
+from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE
+from mogao.painting.finish import Surface
+from mogao.painting.scale import output_size
+from mogao.painting.settings import Settings
+from mogao.painting.strips import paint_strips
+from mogao.painting.style import Source, Style, blend, built_in_source, picture_source, sample_colors
+from mogao.painting.wall import noise
+from mogao.storage import PathLike, file_hash
+
+StyleLike = Style | PictureLike | Tensor
+"""An encoded style, a built-in name, a path or a picture."""
+
+
+class Stylizer:
+    """Load once, paint often. `model` is a weights file or a training run; the default is the shipped weights."""
+
+    def __init__(self, model: PathLike | None = None, device: str | torch.device = "cpu") -> None:
+        self.device = find_device(device)
+        path = weights_path(model)
+        self.network = load_weights(path).to(self.device)
+        self.fingerprint = file_hash(path)
+        self._built_in: dict[str, Style] = {}
+
+    def __call__(
+        self,
+        pixels: PictureLike | Tensor,
+        style: StyleLike = DEFAULT_STYLE,
+        mask: PictureLike | Tensor | None = None,
+        **controls: Any,
+    ) -> Any:
+        """Paint a PIL picture, a NumPy HWC array or a torch CHW tensor, and return the same kind. A path gives PIL.
+
+        The controls are the fields of `Settings`. Where `mask` is black the picture is left alone.
+        """
+        return self.paint_regions(pixels, [(style, mask)], **controls)
+
+    def paint_regions(
+        self,
+        pixels: PictureLike | Tensor,
+        regions: Sequence[tuple[StyleLike, PictureLike | Tensor | None]],
+        **controls: Any,
+    ) -> Any:
+        """Like a call, with a style for each mask. Where masks overlap, the later one is on top."""
+        settings, source = Settings(**controls), _from_tensor(pixels)
+        picture = as_picture(source)
+        encoded = [(self.style(style), None if mask is None else _from_tensor(mask)) for style, mask in regions]
+        strips = paint_strips(self, picture, encoded, settings)
+        painted = same_kind(source, strips, picture, output_size(*picture.size, settings.size))
+        if not isinstance(pixels, Tensor):
+            return painted
+        tensor = torch.from_numpy(painted).permute(2, 0, 1).to(pixels.device, pixels.dtype)
+        return tensor[None] if pixels.dim() == 4 else tensor
+
+    def style(self, style: StyleLike) -> Style:
+        """Encode a built-in name, a path or a picture, to paint with many times."""
+        if isinstance(style, Style):
+            if style.model != self.fingerprint:
+                raise MogaoError("this style was encoded by other weights; encode it again with this Stylizer")
+            return style
+        if isinstance(style, str) and style in BUILT_IN:
+            if style not in self._built_in:
+                self._built_in[style] = self._encoded(built_in_source(style))
+            return self._built_in[style]
+        if isinstance(style, str) and not os.path.lexists(style) and not Path(style).suffix:
+            raise MogaoError(f"there is no style or file called {style}; the built-in styles are {', '.join(BUILT_IN)}")
+        return self._encoded(picture_source(as_picture(_from_tensor(style))))
+
+    def blend(self, parts: Sequence[tuple[StyleLike, float]]) -> Style:
+        """One style from several, each with a weight."""
+        return blend([(self.style(style), weight) for style, weight in parts])
+
+    @torch.inference_mode()
+    def prepare(self, working: np.ndarray, style: Style, settings: Settings) -> Painting:
+        """All the work that needs the whole picture. `working` is uint8 [h, w, 3|4], of `scale.working_size`."""
+        height, width = working.shape[:2]
+        stride = self.network.stride
+        padded = np.pad(working[..., :3], [(0, -height % stride), (0, -width % stride), (0, 0)], "edge")
+        photo = torch.from_numpy(padded).to(self.device).permute(2, 0, 1)[None] / 255
+        grain = torch.from_numpy(noise(*padded.shape[:2])).to(self.device)[None, None]
+        with torch.autocast(self.device.type, torch.bfloat16, fast_dtype(self.device) == torch.bfloat16):
+            drawing = self.network(photo, style.encoding, grain)
+        drawing, photo = (x[..., : max(height, 2), : max(width, 2)].cpu() for x in (drawing, photo))
+        return Painting(*self.coats(drawing, photo, style, *sample_colors(working, 40)), settings)
+
+    def coats(self, drawing: Tensor, photo: Tensor, style: Style, colors: Tensor, weights: Tensor) -> tuple[Coat, Coat]:
+        """The network's output in the photo's colours, and in the style's."""
+        if not self.network.config.draws:
+            bare, table, no_ink = Surface(*[0.0] * 8), torch.zeros(*GRID, 4), -torch.ones_like(drawing[:, :1])
+            plain, colored = (
+                torch.cat([rgb, no_ink], 1).contiguous(memory_format=torch.channels_last)
+                for rgb in (photo + luma(drawing - photo), drawing)
+            )
+            return Coat(plain, table, bare), Coat(colored, table, bare)
+        drawing = drawing.contiguous(memory_format=torch.channels_last)
+        table = torch.stack([share * fit_table(palette, colors, weights) for palette, share in style.palettes]).sum(0)
+        ink, plaster = np.reshape(style.surface[:6], (2, 3)) @ LUMA
+        gray = Surface(*[ink] * 3, *[plaster] * 3, *style.surface[6:])
+        return Coat(drawing, table * torch.tensor([0, 0, 0, 1]), gray), Coat(drawing, table, style.surface)
+
+    @torch.no_grad()
+    def _encoded(self, source: Source) -> Style:
+        encoding = self.network.encode(source.picture.to(self.device), source.manner[None].to(self.device))
+        return Style(encoding, [(source.palette, 1.0)], source.surface, source.fingerprint(), self.fingerprint)
+
+
+def stylize(
+    pixels: PictureLike | Tensor,
+    style: StyleLike = DEFAULT_STYLE,
+    mask: PictureLike | Tensor | None = None,
+    *,
+    model: PathLike | None = None,
+    device: str | torch.device = "cpu",
+    **controls: Any,
+) -> Any:
+    """Paint one picture, as a `Stylizer` does. The shipped weights stay loaded between calls."""
+    return (_shipped(device) if model is None else Stylizer(model, device))(pixels, style, mask, **controls)
+
+
+@cache
+def _shipped(device: str | torch.device) -> Stylizer:
+    return Stylizer(None, device)
+
+
+def _from_tensor(pixels: PictureLike | Tensor) -> PictureLike:
+    if not isinstance(pixels, Tensor):
+        return pixels
+    planes = pixels[0] if pixels.dim() == 4 and len(pixels) == 1 else pixels[None] if pixels.dim() == 2 else pixels
+    if planes.dim() != 3 or not 1 <= len(planes) <= 4:
+        raise MogaoError(f"a tensor must be one picture, [1 to 4 channels, height, width], not {list(pixels.shape)}")
+    return (planes.float() if planes.is_floating_point() else planes).detach().cpu().permute(1, 2, 0).numpy()

@@ -1,0 +1,57 @@
+"""The wall's surface: one seamless tile of made-up plaster, the same in every run."""
+
+from functools import cache
+
+import numpy as np
+
+SIDE = 1024
+MOTTLE, WEAR, CRACKS, GRAIN = range(4)
+UNIT = 32
+"""The stored value that stands for 1."""
+
+
+@cache
+def wall() -> np.ndarray:
+    """int8 [SIDE, SIDE, 4]. Cracks are from 0 to 1, and the other planes have a deviation of 1."""
+    rng = np.random.default_rng(366)
+    patches, flecks = _fractal(rng, 1.6, 150), _fractal(rng, 1.25, 16)
+    planes = [
+        _fractal(rng, 0.9, 110),
+        0.6 * patches + 0.8 * flecks,
+        _cracks(rng),
+        rng.standard_normal((SIDE, SIDE), np.float32),
+    ]
+    return np.stack([(UNIT * plane).round().clip(-127, 127).astype(np.int8) for plane in planes], 2)
+
+
+def noise(height: int, width: int) -> np.ndarray:
+    """The grain as float32 [height, width], for a network to make strokes from."""
+    return np.tile(wall()[:height, :width, GRAIN], (-(-height // SIDE), -(-width // SIDE)))[
+        :height, :width
+    ] / np.float32(UNIT)
+
+
+def _fractal(rng: np.random.Generator, slope: float, longest: float) -> np.ndarray:
+    """Noise whose amplitude falls as frequency ** -slope, with little in it larger than `longest` pixels."""
+    down, across = np.fft.fftfreq(SIDE).astype(np.float32), np.fft.rfftfreq(SIDE).astype(np.float32)
+    amplitude = (down[:, None] ** 2 + across**2 + longest**-2) ** (-slope / 2)
+    spectrum = (rng.random((*amplitude.shape, 2), np.float32) - 0.5).view(np.complex64)[..., 0]
+    plane = np.fft.irfft2(amplitude * spectrum)
+    return (plane - plane.mean()) / plane.std()
+
+
+def _cracks(rng: np.random.Generator, count: int = 36, steps: int = 700) -> np.ndarray:
+    """Jagged walks that thin towards their ends. Every second one forks from the one before."""
+    kinks = (rng.random((count, steps)) < 0.1).cumsum(1)
+    angles = np.take_along_axis(rng.normal(0, 0.55, (count, steps + 1)), kinks, 1)
+    angles += rng.uniform(0, 2 * np.pi, (count, 1)) + rng.normal(0, 0.025, (count, steps)).cumsum(1)
+    places = rng.uniform(0, SIDE, (count, 1, 2)) + 0.5 * np.stack([np.sin(angles), np.cos(angles)], 2).cumsum(1)
+    places[1::2] += places[::2, steps // 4, None] - places[1::2, :1]
+    along = np.linspace(0, 1, steps) / rng.uniform(0.35, 1, (count, 1))
+    depth = 0.5 * np.sqrt((4 * along * (1 - along)).clip(0)) * rng.uniform(0.6, 1, (count, 1))
+    plane = np.zeros((SIDE, SIDE), np.float32)
+    for corner in np.ndindex(2, 2):
+        node = np.floor(places) + corner
+        rows, columns = np.moveaxis(node.astype(int) % SIDE, 2, 0)
+        np.add.at(plane, (rows, columns), depth * (1 - np.abs(node - places)).prod(2))
+    return plane.clip(0, 1)

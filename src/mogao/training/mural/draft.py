@@ -1,0 +1,102 @@
+"""A draft of a mural, made without learning: flat flowing shapes and one clean outline. A training target only."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mogao.color.filters import blur, length, luma, slopes
+from mogao.training.mural.flow import along, displaced, normals
+
+
+def perceived(rgb: Tensor) -> Tensor:
+    """Lightness with the shadows lifted, and two opponent colours: where an edge counts as a painter sees it."""
+    lifted = (rgb.clamp(min=0) + 0.02).pow(0.7)
+    red, green, blue = lifted.split(1, 1)
+    return torch.cat([luma(lifted), 0.9 * (red - green), 0.45 * (red + green) - 0.9 * blue], 1)
+
+
+def flatten(x: Tensor, guide: Tensor, strides: tuple[int, ...], tolerance: float) -> Tensor:
+    """Smooth `x` wherever `guide` changes by less than `tolerance`."""
+    height, width = x.shape[2:]
+    both = torch.cat([x, guide], 1).contiguous()
+    for stride in strides:
+        padded = F.pad(both, [stride] * 4, "replicate")
+        total, weights = both.clone(), torch.ones(1, 1, height, width)
+        for top, left in ((0, 0), (0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1), (2, 2)):
+            other = padded[..., top * stride : top * stride + height, left * stride : left * stride + width]
+            apart = (other[:, 3:] - both[:, 3:]).square().sum(1, keepdim=True) / (2 * tolerance**2)
+            weight = (-apart.clamp(max=30)).exp()
+            total.addcmul_(other, weight)
+            weights += weight
+        both = total / weights
+    return both[:, :3]
+
+
+def sharpen(x: Tensor, normal: Tensor, width: float, step: float) -> Tensor:
+    """A shock filter: each side of an edge takes its own colour."""
+    seen = blur(perceived(x), width / 2)
+    ahead, behind = displaced(seen, width * normal), displaced(seen, -width * normal)
+    return displaced(x, step * (40 * (length(seen - behind) - length(seen - ahead))).tanh() * normal)
+
+
+def clutter(photo: Tensor) -> Tensor:
+    """In a thicket every twig has contrast, and a painter draws few of them."""
+    return blur(length(torch.cat(slopes(blur(perceived(photo), 0.6)), 1)), 5.0)
+
+
+def shapes(photo: Tensor, scale: float) -> Tensor:
+    """The photo without shading or texture finer than about `scale` pixels, but for dark accents such as eyes."""
+    x = photo
+    for _ in range(2):  # rolling guidance: small things go, and large edges come back sharp
+        guide = blur(perceived(x), 0.6 * scale) if x is photo else perceived(x)
+        x = flatten(photo, guide, (1, 2, round(2 + scale)), 0.035 + 0.008 * scale)
+    for _ in range(2):
+        normal, _ = normals(perceived(x), 1.5 + scale)
+        x = sharpen(along(x, normal, 1.0 + 1.3 * scale), normal, 1 + 0.7 * scale, 0.5 + 0.4 * scale)
+    lost = blur(perceived(x)[:, :1] - perceived(photo)[:, :1], 0.7) / (0.05 + 1.1 * clutter(photo))
+    x = torch.lerp(x, photo, (2.5 * lost - 1.5).clamp(0, 1))
+    return along(x, normals(perceived(x), 1.5)[0], 1.3)
+
+
+def outlines(photo: Tensor, flat: Tensor) -> Tensor:
+    """A fine and a broad ridge along each contour, whose height is the contour's importance, 0 to 1."""
+    seen = blur(perceived(torch.lerp(photo, flat, 0.6)), 0.9)
+    normal, agreement = normals(seen, 2.0)
+    step = length(displaced(seen, 1.3 * normal) - displaced(seen, -1.3 * normal))
+    light = seen[:, :1]
+    groove = (displaced(light, 2.2 * normal) + displaced(light, -2.2 * normal) - 2 * light).clamp(min=0)
+    # Steps and dark grooves in one energy, which peaks once on a thin dark line and not on each of its sides.
+    energy = along(blur(torch.hypot(step, 0.75 * groove), 0.7), normal, 3.0)
+    left, right = displaced(energy, 1.5 * normal), displaced(energy, -1.5 * normal)
+    bend = (2 * energy - left - right).clamp(min=1e-5)
+    distance = (0.75 * (left - right).abs() / bend).clamp(max=8)
+    peaked = (bend / (energy + 1e-3) * 14).tanh()
+    importance = energy * (0.35 + 0.65 * agreement) / (0.06 + 1.7 * clutter(photo)) * peaked
+    fine = along((importance / 1.3).tanh() * (distance.square() / -2.0).exp(), normal, 3.5)
+    wider = torch.maximum(displaced(fine, 0.9 * normal), displaced(fine, -0.9 * normal))
+    return torch.cat([fine, blur(torch.maximum(fine, wider), 0.5)], 1)
+
+
+def strokes(photo: Tensor, noise: Tensor) -> Tensor:
+    """`noise` combed along the photo's forms, from -1 to 1."""
+    return (7 * along(blur(noise, 1.1), normals(blur(perceived(photo), 1.0), 4.0)[0], 4.0)).tanh()
+
+
+def planes(photo: Tensor) -> Tensor:
+    """All that `in_manner` needs of one photo, [1, 3, H, W] -> [1, 8, H, W], from 0 to 1."""
+    noise = torch.randn(photo[:, :1].shape, generator=torch.Generator().manual_seed(int(photo.sum())))
+    flat = shapes(photo, 1.6)
+    night = blur((3.0 - 12 * F.max_pool2d(luma(flat), 7, 1, 3)).clamp(0, 1), 2.0)
+    return torch.cat([flat, outlines(photo, flat), night, (strokes(photo, noise) + 1) / 2, noise / 8 + 0.5], 1)
+
+
+def in_manner(photo: Tensor, planes: Tensor, manner: Tensor) -> tuple[Tensor, Tensor]:
+    """The noise that the strokes were made from, and the draft: its shapes, then its ink from 0 to 1."""
+    flat, fine, broad, night, combed, noise = planes.contiguous().split([3, 1, 1, 1, 1, 1], 1)
+    line, flatness, stroke = manner[..., None, None].split(1, 1)
+    ridge = torch.lerp(fine, broad, (2 * line - 1).clamp(min=0))
+    ink = (14 * (ridge - 0.3 - 1.6 * (0.5 - line).clamp(min=0))).sigmoid()
+    paint = torch.lerp(photo.contiguous(), flat, 0.4 + 0.6 * flatness)
+    paint = paint + stroke * (0.05 + 0.1 * luma(flat)) * (2 * combed - 1)
+    # On a dark ground the murals' line is a light one.
+    return 8 * (noise - 0.5), torch.cat([paint + 0.22 * night * ink, (1 - night) * ink], 1)

@@ -1,0 +1,60 @@
+"""The objective of the shipped weights."""
+
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat
+from torch import Tensor
+
+from mogao.color.filters import luma
+from mogao.errors import MogaoError
+from mogao.models.network import MANNER, Network
+from mogao.training.mural import draft
+from mogao.training.objective import Batch, Losses, Objective, ObjectiveSettings, Outcome
+
+
+class MuralSettings(ObjectiveSettings):
+    shapes: NonNegativeFloat = 10
+    edges: NonNegativeFloat = 10
+    ink: NonNegativeFloat = 1
+
+
+class MuralObjective(Objective):
+    Settings = MuralSettings
+
+    def __init__(self, settings: MuralSettings, networks: Path | None = None) -> None:
+        super().__init__(settings, networks)
+        self.settings, self.cache_key = settings, "draft 1"
+
+    def prepare(self, picture: Tensor) -> Tensor:
+        return (draft.planes(picture[None])[0] * 255).round().clamp(0, 255).byte()
+
+    def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
+        manner = torch.rand(len(batch.style), len(MANNER), generator=generator).to(batch.style.device)
+        manner[:, 2] = (2 * manner[:, 2] - 1).clamp(min=0)  # most styles show no strokes
+        return Outcome(self._copying(*_drawn(network, batch, manner)))
+
+    def _copying(self, drawing: Tensor, wanted: Tensor) -> Losses:
+        # The palette lifts the shadows, so an error there shows more.
+        error = (drawing[:, :3] - wanted[:, :3]) / (0.5 + luma(wanted))
+        edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
+        ink = F.binary_cross_entropy_with_logits(8 * drawing[:, 3], wanted[:, 3], pos_weight=drawing.new_tensor(1.5))
+        weights = self.settings
+        return {"shapes": weights.shapes * error.abs().mean(), "edges": weights.edges * edges, "ink": weights.ink * ink}
+
+    def preview(self, network: Network, batch: Batch) -> list[Tensor]:
+        manner = batch.style.new_tensor([0.5, 1, 0]).expand(len(batch.style), -1)
+        drawing, wanted = _drawn(network, batch, manner)
+        inks = (16 * drawing[:, 3:]).sigmoid(), wanted[:, 3:]
+        return [batch.content, drawing[:, :3] * (1 - inks[0]), wanted[:, :3] * (1 - inks[1])]
+
+
+def _drawn(network: Network, batch: Batch, manner: Tensor) -> tuple[Tensor, Tensor]:
+    """The network's drawing, and the draft in the same manner."""
+    if not network.config.draws:
+        raise MogaoError("the mural objective trains a drawing, so network.draws must be true")
+    with torch.autocast(manner.device.type, enabled=False):
+        noise, wanted = draft.in_manner(batch.content, batch.content_extra, batch.paired(manner))
+    encoding = {key: batch.paired(tensor) for key, tensor in network.encode(batch.style, manner).items()}
+    return network(batch.content, encoding, noise), wanted
