@@ -1,7 +1,7 @@
 """How true and how fast `mogao recolor` is.
 
 python benchmarks/recolor.py accuracy FOLDER_OF_MURALS
-python benchmarks/recolor.py scan [--megapixels 190]
+python benchmarks/recolor.py scan [--megapixels 48]
 """
 
 import os
@@ -15,10 +15,10 @@ import numpy as np
 import pyvips
 import typer
 
+from mogao import recolor
 from mogao.color.spaces import delta_e, lab_to_srgb, linear_to_srgb, srgb_to_lab, srgb_to_linear
 from mogao.media.folders import find_pictures
 from mogao.media.pictures import open_picture
-from mogao.painting.recoloring.recolorer import recolor
 
 app = typer.Typer(add_completion=False)
 
@@ -55,6 +55,10 @@ def all_four(light: np.ndarray) -> np.ndarray:
     return light
 
 
+def not_faded(light: np.ndarray) -> np.ndarray:
+    return light
+
+
 def reinhard(rgb: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Means and deviations, in CIELAB."""
     ours, theirs = srgb_to_lab(rgb), srgb_to_lab(reference)
@@ -80,8 +84,8 @@ def histograms(rgb: np.ndarray, reference: np.ndarray) -> np.ndarray:
 @app.command()
 def accuracy(murals: Path) -> None:
     """Fade the left half of each mural, restore it from the right half, and give the mean ΔE2000 from the truth."""
-    fadings, peers = (bleaching, yellowing, red_lead, soot, all_four), (reinhard, monge_kantorovich, histograms)
-    errors, own = [], []
+    errors = {fading: [] for fading in (bleaching, yellowing, red_lead, soot, all_four, not_faded)}
+    peers, own = (reinhard, monge_kantorovich, histograms), []
     for path in find_pictures(murals):
         picture = open_picture(path)
         scale = min(384 / max(picture.size), 1)
@@ -93,20 +97,27 @@ def accuracy(murals: Path) -> None:
 
         wanted = srgb_to_lab(some(truth))
         own.append(delta_e(srgb_to_lab(some(recolor(truth, truth))), wanted).mean())
-        for fading in fadings:
+        for fading, cases in errors.items():
             faded = (linear_to_srgb(fading(srgb_to_linear(truth / 255))).clip(0, 1) * 255).round().astype(np.uint8)
             results = [some(faded), *(peer(some(faded), some(reference)) for peer in peers)]
             results.append(some(recolor(faded, reference)))
-            errors.append([delta_e(srgb_to_lab(result.clip(0, 1)), wanted).mean() for result in results])
-    by_fading = np.reshape(errors, (len(own), len(fadings), -1)).mean(axis=0)
-    print(f"{len(own)} murals", "faded", *(peer.__name__ for peer in peers), "mogao", "mogao / faded", sep=" | ")
-    for name, row in zip([*(f.__name__ for f in fadings), "mean"], [*by_fading, by_fading.mean(axis=0)], strict=True):
-        print(name, *(f"{error:.2f}" for error in row), f"{row[-1] / row[0]:.2f}", sep=" | ")
-    print(f"As its own reference: mean {np.mean(own):.3f}, worst {max(own):.3f}")
+            cases.append([delta_e(srgb_to_lab(result.clip(0, 1)), wanted).mean() for result in results])
+    rows = {fading.__name__.replace("_", " "): np.array(cases) for fading, cases in errors.items()}
+    unfaded = rows.pop("not faded")
+    rows["mean"], rows["not faded"] = np.mean(list(rows.values()), axis=0), unfaded
+    if (heavy := rows["red lead"][:, 0] > 5).any():
+        rows["red lead, where it costs over ΔE 5"] = rows["red lead"][heavy]
+    print("| Fading | Murals | Faded | Reinhard | Monge-Kantorovich | Histograms | Mogao | Mogao / faded |")
+    print("|---" * 8 + "|")
+    for name, cases in rows.items():
+        mean = np.mean(cases, axis=0)
+        figures = " | ".join(f"{error:.2f}" for error in mean)
+        print(f"| {name} | {len(cases)} | {figures} | {f'{mean[-1] / mean[0]:.2f}' if mean[0] else ''} |")
+    print(f"\nAs its own reference: mean {np.mean(own):.3f}, worst {max(own):.3f}")
 
 
 def run(code: str, *arguments: object) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes of a fresh Python."""
+    """Wall seconds, CPU seconds and peak megabytes of a fresh Python. Its peak is never below this process's."""
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-c", code, *map(str, arguments)])
     _, status, usage = os.wait4(process.pid, 0)
@@ -128,7 +139,7 @@ def wall(width: int, height: int, contrast: float) -> pyvips.Image:
 
 
 @app.command()
-def scan(megapixels: float = 48) -> None:
+def scan(megapixels: float = 190) -> None:
     """Recolour a 16-bit TIFF, against libvips copying it to a deflate TIFF."""
     side = round((megapixels * 1e6) ** 0.5)
     copy = "import pyvips, sys; pyvips.Image.new_from_file(sys.argv[1], access='sequential')"
@@ -140,9 +151,9 @@ def scan(megapixels: float = 48) -> None:
         wall(400, 400, 1).tiffsave(reference)
         run(mogao, "recolor", reference, "--reference", reference, "-o", out)  # Numba compiles once after installing.
         theirs, ours = run(copy, source, out), run(mogao, "recolor", source, "--reference", reference, "-o", out)
-    for name, (seconds, cpu, megabytes) in ("libvips copy", theirs), ("mogao recolor", ours):
-        print(f"{name}: {seconds:.1f} s, {cpu:.1f} s of CPU, {megabytes:.0f} MB")
-    print(f"{megapixels:g} megapixels: {ours[0] / theirs[0]:.2f} times the time, {ours[1] / theirs[1]:.2f} the CPU")
+    print(f"| {megapixels:g} megapixels, 16 bits | Seconds | CPU seconds |\n|---|---|---|")
+    print(f"| libvips' copy | {theirs[0]:.1f} | {theirs[1]:.1f} |\n| mogao recolor | {ours[0]:.1f} | {ours[1]:.1f} |")
+    print(f"| Ratio | {ours[0] / theirs[0]:.2f} | {ours[1] / theirs[1]:.2f} |\n\nPeak memory: {ours[2]:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -71,8 +71,7 @@ def command(
     from mogao.media.pictures import open_picture
     from mogao.painting.plan import Task, is_folder_run, plan
     from mogao.painting.recoloring.recolorer import Recolorer
-    from mogao.painting.recoloring.report import check_report_name, save_report
-    from mogao.painting.recoloring.result import lut_paths
+    from mogao.painting.recoloring.result import lut_paths, report_path
 
     many = is_folder_run(inputs, output)
     tasks = plan(inputs, output, pyramid) if many else [Task(inputs[0], Path(output))]
@@ -81,10 +80,7 @@ def command(
     masks, luts = masks or [], luts or []
     groups = [_pictures(reference) for reference in references or []]
     regions = _regions(groups, pins or [], masks, luts)
-    extras = lut_paths(save_lut, len(regions)) if save_lut else []
-    if report:
-        check_report_name(report)
-        extras.append(report)
+    extras = (lut_paths(save_lut, len(regions)) if save_lut else []) + ([report_path(report)] if report else [])
     used = [*(task.source for task in tasks), *(path for group in groups for path in group), *masks, *luts]
     protect_inputs(used, [*(task.output for task in tasks), *extras])
 
@@ -100,7 +96,7 @@ def command(
         if save_lut:
             recoloring.save_luts(save_lut)
         if report:
-            save_report(recoloring, report)
+            recoloring.save_report(report)
 
     if not many:
         recolor_one(tasks[0])

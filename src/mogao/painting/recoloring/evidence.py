@@ -1,5 +1,7 @@
 """Which of a recolouring's colours the reference or a pin vouches for."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mogao.color.cells import squared_distances
@@ -7,17 +9,17 @@ from mogao.color.lut import look_up
 from mogao.color.spaces import delta_e
 from mogao.painting.recoloring.fitting import is_monochrome
 from mogao.painting.recoloring.pins import pin_colors
-from mogao.painting.recoloring.result import Layer, Recoloring, visible_shares
+from mogao.painting.recoloring.regions import Layer, visible_shares
 from mogao.painting.settings import Controls
 
 NO_EVIDENCE = 6.0  # ΔE2000 from the nearest known colour
 _CHUNK = 8192
 
 
-def unsupported(recoloring: Recoloring) -> np.ndarray:
+def unsupported(layers: Sequence[Layer]) -> np.ndarray:
     """[h, w] from 0 to 1 over the preview: how much of each pixel is recoloured with no evidence."""
-    shares = visible_shares([layer.region.small_weights for layer in recoloring.layers])
-    return np.sum([share * _lacks_evidence(layer) for layer, share in zip(recoloring.layers, shares, strict=True)], 0)
+    shares = visible_shares([layer.region.small_weights for layer in layers])
+    return np.sum([share * _lacks_evidence(layer) for layer, share in zip(layers, shares, strict=True)], 0)
 
 
 def _lacks_evidence(layer: Layer) -> np.ndarray:

@@ -7,7 +7,7 @@ is `features(colour) @ rates`, and `rates` is a weighted sum of the modes below.
 import numpy as np
 
 # The features. The last three groups have one entry for each hue family, and vanish outside it.
-ONE, LIGHT, LIGHT_SQUARED, A, B, HUE_CHROMA, HUE_A, HUE_B, FEATURES = 0, 1, 2, 3, 4, 5, 10, 15, 20
+ONE, LIGHT, LIGHT_SQUARED, A, B, RED, DARK_RED, HUE_CHROMA, HUE_A, HUE_B, FEATURES = 0, 1, 2, 3, 4, 5, 6, 7, 12, 17, 22
 _HUES = np.radians([40, 90, 160, 260, 340])  # red, yellow, green, blue, purple
 _STEPS = 4
 
@@ -19,7 +19,10 @@ def _features(lab: np.ndarray) -> np.ndarray:
     chroma = np.sqrt((ab**2).sum(axis=1, keepdims=True) + 8**2)
     family = np.exp(4 * (ab @ [np.cos(_HUES), np.sin(_HUES)] / chroma - 1))
     by_hue = [family * (chroma - 8), family * ab[:, :1], family * ab[:, 1:]]
-    return np.hstack([np.ones_like(light), light, light**2 / 50, ab, *by_hue])
+    # Redness starts beyond the warmth of plaster and ink, and soon levels off.
+    red = 15 * np.tanh(np.logaddexp(0, (ab[:, :1] - 7) / 2) / 7.5) * family[:, :1]
+    dark_red = red / (1 + np.exp((light + 5) / 7))
+    return np.hstack([np.ones_like(light), light, light**2 / 50, ab, red, dark_red, *by_hue])
 
 
 def drift(lab: np.ndarray, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,16 +43,8 @@ def _mode(size: float, *terms: tuple[int, str, float]) -> np.ndarray:
     return rates
 
 
-def _by_hue(lightness: float, chroma: float, turn: float) -> list[np.ndarray]:
-    families = range(len(_HUES))
-    return [
-        *(_mode(lightness, (HUE_CHROMA + i, "L", 1)) for i in families),
-        *(_mode(chroma, (HUE_A + i, "a", 1), (HUE_B + i, "b", 1)) for i in families),
-        *(_mode(turn, (HUE_A + i, "b", 1), (HUE_B + i, "a", -1)) for i in families),
-    ]
-
-
-_RED_LEAD = _mode(1, (HUE_CHROMA, "L", 0.8), (HUE_A, "a", 1), (HUE_B, "b", 1))  # dark brown back to bright red
+# Red lead went dark, and nothing else changed. The way back is from dark brown to bright red.
+RED_LEAD = np.array([_mode(2, (RED, "L", 1.4), (DARK_RED, "L", -0.5), (DARK_RED, "a", 0.85), (DARK_RED, "b", 0.8))])
 
 TONES_ONLY = np.array([_mode(25, (ONE, "L", 1)), _mode(0.2, (LIGHT, "L", 1)), _mode(0.06, (LIGHT_SQUARED, "L", 1))])
 
@@ -68,10 +63,9 @@ WHOLE_WALL = np.array(
         _mode(0.05, (A, "b", 1), (B, "a", 1)),
         _mode(0.03, (A, "b", 1), (B, "a", -1)),
         _mode(0.6, (LIGHT, "L", 1), (A, "a", 1), (B, "b", 1), (ONE, "b", -10)),  # a veil the colour of plaster
-        *_by_hue(0.1, 0.1, 0.04),
-        0.45 * _RED_LEAD,
+        *(_mode(0.1, (HUE_CHROMA + i, "L", 1)) for i in range(len(_HUES))),
+        *(_mode(0.1, (HUE_A + i, "a", 1), (HUE_B + i, "b", 1)) for i in range(len(_HUES))),
+        *(_mode(0.04, (HUE_A + i, "b", 1), (HUE_B + i, "a", -1)) for i in range(len(_HUES))),
+        *0.3 * RED_LEAD,
     ]
 )
-
-# Some pigments changed, and the neutral colours did not.
-PIGMENTS_ONLY = np.array([*_by_hue(0.07, 0.4, 0.02), 2.5 * _RED_LEAD])

@@ -6,8 +6,8 @@ from typing import Any
 from mogao.errors import MogaoError
 from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.painting.recoloring.pins import PinsLike, parse_pins
-from mogao.painting.recoloring.regions import FittedRegion, References, Region
-from mogao.painting.recoloring.result import Layer, Recoloring
+from mogao.painting.recoloring.regions import FittedRegion, Layer, References, Region
+from mogao.painting.recoloring.result import Recoloring
 from mogao.painting.recoloring.sampling import Survey
 from mogao.painting.settings import Controls
 from mogao.storage import PathLike

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -132,3 +132,20 @@ class FittedRegion:
                 "convert the scan to the first one's profile"
             )
         return table
+
+
+class Layer(NamedTuple):
+    """A region with the table that one choice of pins and controls gives it."""
+
+    region: FittedRegion
+    pins: Sequence[Pin]
+    table: np.ndarray
+
+
+def visible_shares(weights: Sequence[Any]) -> list[Any]:
+    """Each mask's weight, less what later masks cover. Weights are numbers or arrays."""
+    shares, left = [], 1.0
+    for weight in reversed(weights):
+        shares.append(np.minimum(weight, left))
+        left = left - shares[-1]
+    return shares[::-1]

@@ -2,57 +2,43 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import numpy as np
 from PIL import ImageColor
 
 from mogao.color.cells import split_into_cells
 from mogao.color.spaces import delta_e, lab_to_srgb, unit
-from mogao.errors import MogaoError
 from mogao.media import spaces, vips
 from mogao.painting.recoloring.evidence import NO_EVIDENCE, unsupported
-from mogao.painting.recoloring.result import Layer, Recoloring
+from mogao.painting.recoloring.regions import Layer
 from mogao.painting.recoloring.sampling import Survey
-from mogao.storage import PathLike, atomic
 
 _HEAT = ["#000004", "#57106e", "#bc3754", "#f98e09", "#fcffa4"]
 _FLAG = "#e6009e"
 _SWATCHES = 10
 
 
-def check_report_name(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise MogaoError(f"cannot write {path}: a report's name must end in .html")
-
-
-def save_report(recoloring: Recoloring, path: PathLike) -> None:
-    check_report_name(path)
-    recoloring.protect([path])
-    page = report_html(recoloring)
-    with atomic(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
-
-
-def report_html(recoloring: Recoloring) -> str:
-    """Before and after, how far each pixel moved, where evidence is lacking, the palettes and the record."""
-    survey, after = recoloring.survey, recoloring.small()
+def report_html(survey: Survey, layers: Sequence[Layer], after: np.ndarray, record: Mapping[str, Any]) -> str:
+    """`after` is `survey.pixels`, recoloured."""
     change = delta_e(*(survey.gamut.to_lab(pixels[..., :3]) for pixels in (survey.pixels, after)))
     opaque = unit(after[..., 3]).clip(0, 1) if survey.picture.has_alpha else np.ones(change.shape)
-    change, lacking, area = change * opaque, unsupported(recoloring) * opaque, max(opaque.sum(), 1)
+    change, lacking, area = change * opaque, unsupported(layers) * opaque, max(opaque.sum(), 1)
     top = 5 * max(int(np.ceil(np.percentile(change, 99.5) / 5)), 1)
     stops = np.array([ImageColor.getrgb(color) for color in _HEAT]).T
     heat = np.dstack([np.interp(change, np.linspace(0, top, len(_HEAT)), channel) for channel in stops])
     before = _flattened(survey.for_screen(survey.pixels))
     grey = 128 + before.mean(axis=2, keepdims=True) / 2
     flagged = grey + lacking[..., None] * (ImageColor.getrgb(_FLAG) - grey)
-    several = len(recoloring.layers) > 1
+    several = len(layers) > 1
     palettes = [
         (f"<h3>Region {number}</h3>" if several else "") + _palettes(survey, layer)
-        for number, layer in enumerate(recoloring.layers, 1)
+        for number, layer in enumerate(layers, 1)
     ]
     return Template(files(__package__).joinpath("report.html").read_text(encoding="utf-8")).substitute(
         name=escape(Path(survey.picture.name).name),
@@ -66,7 +52,7 @@ def report_html(recoloring: Recoloring) -> str:
         lacking=f"{lacking.sum() / area:.1%}",
         limit=f"{NO_EVIDENCE:g}",
         palettes="\n".join(palettes),
-        record=escape(json.dumps(recoloring.record(), indent=2)),
+        record=escape(json.dumps(record, indent=2)),
     )
 
 

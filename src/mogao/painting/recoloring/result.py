@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,17 +15,11 @@ from mogao.media import provenance, vips
 from mogao.media.pictures import PictureFile
 from mogao.media.writing import write_picture
 from mogao.painting.mixing import lay
-from mogao.painting.recoloring.pins import Pin
-from mogao.painting.recoloring.regions import SPACE_NOTE, FittedRegion
+from mogao.painting.recoloring.regions import SPACE_NOTE, Layer, visible_shares
+from mogao.painting.recoloring.report import report_html
 from mogao.painting.recoloring.sampling import Survey
 from mogao.painting.settings import Controls
-from mogao.storage import PathLike, protect_inputs
-
-
-class Layer(NamedTuple):
-    region: FittedRegion
-    pins: Sequence[Pin]
-    table: np.ndarray
+from mogao.storage import PathLike, atomic, protect_inputs
 
 
 @dataclass(frozen=True)
@@ -38,11 +32,7 @@ class Recoloring:
 
     def preview(self) -> np.ndarray:
         """uint8 [h, w, 3|4] in sRGB, at most 1280 pixels a side. The full picture is not read again."""
-        return self.survey.for_screen(self.small())
-
-    def small(self) -> np.ndarray:
-        """`survey.pixels`, recoloured."""
-        return self._apply(self.survey.pixels, [layer.region.small_weights for layer in self.layers])
+        return self.survey.for_screen(self._small())
 
     def strips(self, progress: Callable[[float], None] | None = None) -> vips.Strips:
         """Like the picture's own strips, but recoloured."""
@@ -66,20 +56,31 @@ class Recoloring:
 
     def save(self, path: PathLike, pyramid: bool = False, progress: Callable[[float], None] | None = None) -> None:
         """Stream the picture to a file, with its depth, profile and record."""
-        self.protect([path])
+        self._protect([path])
         write_picture(path, self.strips(progress), self.survey.picture, xmp=self.record(), pyramid=pyramid)
 
     def save_luts(self, path: PathLike) -> list[Path]:
         """Write `wall.cube`, or `wall-1.cube`, `wall-2.cube` and so on for several regions."""
         paths = lut_paths(path, len(self.layers))
-        self.protect(paths)
+        self._protect(paths)
         notes = {"Mogao": "a computed hypothesis, for RGB in this space", SPACE_NOTE: self.survey.gamut.description}
         for one, layer in zip(paths, self.layers, strict=True):
             write_cube(one, layer.table, notes)
         return paths
 
-    def protect(self, outputs: Iterable[PathLike]) -> None:
-        """Refuse outputs that are inputs."""
+    def report(self) -> str:
+        """One HTML page: before and after, how far each colour moved, where evidence is lacking, and the palettes."""
+        return report_html(self.survey, self.layers, self._small(), self.record())
+
+    def save_report(self, path: PathLike) -> None:
+        self._protect([report_path(path)])
+        with atomic(path) as temporary:
+            temporary.write_text(self.report(), encoding="utf-8", errors="replace")
+
+    def _small(self) -> np.ndarray:
+        return self._apply(self.survey.pixels, [layer.region.small_weights for layer in self.layers])
+
+    def _protect(self, outputs: Iterable[PathLike]) -> None:
         picture = self.survey.picture
         inputs = [file for layer in self.layers for file in layer.region.files]
         protect_inputs([*inputs, picture.path] if isinstance(picture, PictureFile) else inputs, outputs)
@@ -95,13 +96,10 @@ class Recoloring:
         return pixels.copy() if changed is None else lay(pixels, changed, covered)
 
 
-def visible_shares(weights: Sequence[Any]) -> list[Any]:
-    """Each mask's weight, less what later masks cover. Weights are numbers or arrays."""
-    shares, left = [], 1.0
-    for weight in reversed(weights):
-        shares.append(np.minimum(weight, left))
-        left = left - shares[-1]
-    return shares[::-1]
+def report_path(path: PathLike) -> Path:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise MogaoError(f"cannot write {path}: a report's name must end in .html")
+    return Path(path)
 
 
 def lut_paths(path: PathLike, regions: int) -> list[Path]:
