@@ -49,7 +49,7 @@ def main(
     pairs: int = 200,
     lpips_pairs: int = typer.Option(40, help="LPIPS costs the most and varies the least, so it takes fewer pairs."),
     size: int = 256,
-    fast: bool = typer.Option(True, help="Score in bfloat16, on a CPU that has it."),
+    fast: bool = typer.Option(True, help="Score in bfloat16, where the hardware has it."),
 ) -> None:
     contents, collection = spread(open_folder(photos), pairs), open_folder(murals)
     styles = [square(picture, size) for picture in spread(collection, pairs)]

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from mogao.evaluation import metrics
 from mogao.evaluation.networks import REPOSITORIES, load_inception, load_vgg
+from mogao.kernels.devices import fast_dtype, find_device
 
 _HEADS = Path(__file__).with_name("lpips-vgg16.safetensors")
 _LPIPS_TAPS = ("relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_3")
@@ -25,7 +26,7 @@ class Distances(NamedTuple):
 class Judge:
     """Pictures are uint8 [H, W, 3], at least 16 pixels a side.
 
-    `networks` is a folder of weights, in place of the model hub. `fast` uses bfloat16 on a CPU that has it.
+    `networks` is a folder of weights, in place of the model hub. `fast` uses bfloat16 where the hardware has it.
     """
 
     def __init__(
@@ -35,9 +36,8 @@ class Judge:
         cfsd_network: str = "vgg16",
         fast: bool = False,
     ) -> None:
-        self.device = torch.device(device)
-        half = fast and self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        self.dtype = torch.bfloat16 if half else torch.float32
+        self.device = find_device(device)
+        self.dtype = fast_dtype(self.device) if fast else torch.float32
         self.vgg = load_vgg("vgg16", networks).to(self.device, self.dtype)
         self.cfsd_vgg = self.vgg if cfsd_network == "vgg16" else load_vgg(cfsd_network, networks).to(device, self.dtype)
         self.inception = load_inception(networks).to(self.device, self.dtype)

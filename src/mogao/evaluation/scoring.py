@@ -15,7 +15,7 @@ from mogao.evaluation import metrics
 from mogao.evaluation.colors import BINS, hsv_counts, shares
 from mogao.evaluation.judge import Judge
 from mogao.evaluation.samples import CROPS, open_folder, real_crops, spread, square
-from mogao.kernels.devices import find_device
+from mogao.evaluation.subject import Subject
 from mogao.media.arrays import as_picture
 from mogao.media.pictures import Picture, same_shape
 from mogao.storage import PathLike
@@ -82,12 +82,8 @@ def evaluate(
     numbers = spread(range(len(next(iter(folders.values())))), pairs)
     if len(numbers) < 2:
         raise MogaoError(f"FID needs at least 2 pictures, and {outputs or content} has 1")
-    subject = None
-    if outputs is None:
-        from mogao.evaluation.subject import Subject
-
-        subject = Subject(model, device, paint_as)
-    judge = Judge(networks, find_device(device), cfsd_network, fast)
+    subject = Subject(model, device, paint_as) if outputs is None else None
+    judge = Judge(networks, device, cfsd_network, fast)
 
     counts = {role: np.zeros((3, BINS)) for role in (*folders, "style", "output")}
     real, ours, distances, sheet, responses = [], [], [], [], []
@@ -98,20 +94,21 @@ def evaluate(
     shown, probed = spread(numbers, _SHEET_PAIRS), spread(numbers, _SENSITIVITY_PAIRS)
     for i in numbers:
         files = {role: pictures[i] for role, pictures in folders.items()}
-        if content is not None and not paint_as and (subject or len(styles) == len(folders["content"])):
+        if subject or len(styles) == len(folders.get("content", ())):
             files["style"] = styles[i % len(styles)]
         pixels = {role: square(picture, size) for role, picture in files.items()}
         if subject:
-            pixels["output"] = subject.paint(pixels["content"], pixels.get("style"))
+            pixels["output"] = subject.paint(pixels["content"], pixels["style"])
             if i in probed:
-                responses.append(subject.responses(pixels["content"], pixels.get("style")))
+                responses.append(subject.responses(pixels["content"], pixels["style"]))
         ours.append(judge.features([pixels["output"]]))
         if content is not None:
             distances += judge.distances(pixels["content"], [pixels["output"]])
         for role in pixels.keys() - {"style"}:
             counts[role] += hsv_counts(pixels[role])
         if i in shown:
-            sheet.append({role: _thumbnail(files.get(role), x) for role, x in pixels.items()})
+            roles = pixels.keys() - {"style"} if paint_as else pixels.keys()
+            sheet.append({role: _thumbnail(files.get(role), pixels[role]) for role in roles})
         progress(0.1 + 0.9 * len(ours) / len(numbers))
 
     sets = torch.cat(ours), torch.cat(real)
@@ -144,9 +141,7 @@ def _folders(content: PathLike | None, outputs: PathLike | None) -> dict[str, li
                 f"{content} has {len(photos)} pictures and {outputs} has {len(results)}, so they cannot be paired; "
                 "leave out the content to score the outputs unpaired"
             )
-        if odd := [
-            result for photo, result in zip(photos, results, strict=True) if not same_shape(photo.size, result.size)
-        ]:
+        if odd := [b for a, b in zip(photos, results, strict=True) if not same_shape(a.size, b.size)]:
             warnings.warn(
                 f"{len(odd)} outputs, such as {odd[0].name}, differ in shape from their photos; "
                 "their central squares are compared",

@@ -1,25 +1,38 @@
 """The model that is being scored."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-import mogao
-from mogao.evaluation.colors import CHANNELS, responses
+from mogao.evaluation.colors import Switches, responses
+from mogao.media.arrays import as_picture
+from mogao.models.dh_mamba import DhMamba
+from mogao.painting.style import picture_source
+from mogao.painting.stylizer import Stylizer
 
 
 class Subject:
-    """Paints with default settings: in the style of the picture given, or else in the style `paint_as`."""
+    """Paints with default settings: in the style `paint_as`, or else in that of the picture given."""
 
     def __init__(self, model: Path | None, device: str, paint_as: str | None) -> None:
-        self.stylizer = mogao.Stylizer(model, device)
+        self.stylizer = Stylizer(model, device)
         self.only = self.stylizer.style(paint_as) if paint_as else None
 
-    def paint(self, photo: np.ndarray, style: np.ndarray | None) -> np.ndarray:
+    def paint(self, photo: np.ndarray, style: np.ndarray) -> np.ndarray:
         return self.stylizer(photo, self.only or style)
 
-    def responses(self, photo: np.ndarray, style: np.ndarray | None) -> dict[str, np.ndarray]:
-        encoded, pixels = self.only or self.stylizer.style(style), photo / np.float32(255)
-        return {
-            "controls": responses(lambda on: self.stylizer(pixels, encoded, **dict(zip(CHANNELS, on, strict=True))))
-        }
+    def responses(self, photo: np.ndarray, style: np.ndarray) -> dict[str, np.ndarray]:
+        """`colors.responses` through the controls, and through the network's own branches if it has them."""
+        stylizer, network = self.stylizer, self.stylizer.network
+        pixels, encoded = photo / np.float32(255), stylizer.style(style)  # floats, or rounding would blur the matrix
+        found = {"controls": responses(lambda on: stylizer(pixels, encoded, hue=on[0], saturation=on[1], value=on[2]))}
+        if isinstance(network, DhMamba) and network.config.hsv_modulator:
+            source = picture_source(as_picture(style))
+            picture, manner = source.picture.to(stylizer.device), source.manner[None].to(stylizer.device)
+
+            def paint(on: Switches) -> np.ndarray:
+                return stylizer(pixels, replace(encoded, encoding=network.encode(picture, manner, on)))
+
+            found["branches"] = responses(paint)
+        return found

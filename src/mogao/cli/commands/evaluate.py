@@ -25,7 +25,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report with pictures and charts.")]
 Networks = Annotated[Path | None, typer.Option(metavar="DIR", help="Pretrained networks, in place of the model hub.")]
 CfsdNetwork = Annotated[str, typer.Option(metavar="NAME", help="vgg16, or the paper's vgg19.")]
-Fast = Annotated[bool, typer.Option("--fast", help="Score in bfloat16, on a CPU that has it.")]
+Fast = Annotated[bool, typer.Option("--fast", help="Score in bfloat16, where the hardware has it.")]
 
 
 def command(
