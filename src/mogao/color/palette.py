@@ -1,6 +1,6 @@
 """A style's pigments, and the table that gives every colour of one photo its pigment.
 
-Colours lie along the last axis. "Opponent" colours are luma, blue less luma, and red less luma.
+Within this file colours are columns, [3, count], of luma, blue less luma and red less luma ("opponent" colours).
 """
 
 from typing import NamedTuple
@@ -18,7 +18,9 @@ KNEE = 0.2
 
 TO_OPPONENT = torch.tensor([LUMA, (0, 0, 1), (1, 0, 0)]) - torch.tensor([(0, 0, 0), LUMA, LUMA])
 _TO_RGB = TO_OPPONENT.inverse()
-_IMPORTANCE = torch.tensor([1.0, 1.1, 1.4])
+_IMPORTANCE = torch.tensor([[1.0], [1.1], [1.4]])
+_SHADING = torch.tensor([[0.35], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
+_SOFTNESS = 0.005
 
 
 class Palette(NamedTuple):
@@ -34,82 +36,93 @@ class Palette(NamedTuple):
 
 
 def find_palette(colors: Tensor) -> Palette:
-    """k-means on [samples, 3]. Seeds are taken farthest first, so a rare bright pigment gets one."""
-    points = colors @ TO_OPPONENT.T * _IMPORTANCE
-    centers, nearest = points.new_empty(PIGMENTS, 3), torch.full_like(points[:, 0], torch.inf)
-    pick = points.mean(0)
-    for i in range(PIGMENTS):
-        centers[i] = pick
-        nearest = torch.minimum(nearest, (points - pick).square().sum(1))
-        pick = points[nearest.argmax()]
-    for _ in range(8):
-        member = _nearness(points, centers).argmax(1)
-        counts = member.bincount(minlength=PIGMENTS)
-        centers = (1e-3 * centers).index_add_(0, member, points) / (counts[:, None] + 1e-3)
-    pigments = (centers / _IMPORTANCE @ _TO_RGB.T).clamp(0, 1)
-    return Palette(pigments, pigments, counts / len(points), torch.tensor(0.8))
+    """k-means on RGB [samples, 3]. Seeds are taken farthest first, so a rare bright pigment gets one."""
+    points = TO_OPPONENT @ colors.T
+    scaled = points * _IMPORTANCE * torch.tensor([[0.7], [1], [1]])
+    seeds, nearest = [scaled.mean(1, keepdim=True)], torch.tensor(torch.inf)
+    while len(seeds) < PIGMENTS:
+        nearest = torch.minimum(nearest, (scaled - seeds[-1]).square().sum(0))
+        seeds.append(scaled[:, nearest.argmax(), None])
+    centers = torch.cat(seeds, 1)
+    for _ in range(6):
+        member = _members(4000 * _nearness(scaled, centers)) + 1e-9
+        centers = scaled @ member.T / member.sum(1)
+    # A mean is duller than the paint, since it takes in the mixed pixels along every edge.
+    mean = points.mean(1, keepdim=True)
+    vivid = (points - mean)[1:].square().sum(0).sqrt()
+    purest = member * (14 * vivid).exp()
+    pigments = points @ purest.T / purest.sum(1)
+    subjects = torch.lerp(mean, pigments, torch.tensor([[1], [0.7], [0.7]]))
+    green = (-subjects[2] - subjects[1].clamp(min=0)).clamp(min=0)  # leaves are yellower than any green mineral
+    subjects = subjects + torch.tensor([[0], [-0.7], [0.3]]) * green
+    shares = member @ (0.08 + vivid)
+    return Palette((_TO_RGB @ pigments).T, (_TO_RGB @ subjects).T, shares / shares.sum(), torch.tensor(0.8))
 
 
 def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
-    """The table for a photo with these `colors`, [samples, 3], whose `weights` add up to 1.
+    """The table for a photo with these RGB `colors`, [samples, 3], whose `weights` add up to 1.
 
     [*GRID, 4]: what to add to red, green and blue, and how much the wall's wear may show, which is little on skin.
     """
-    sample = colors @ TO_OPPONENT.T
-    pigments, subjects = palette.pigments @ TO_OPPONENT.T, palette.subjects @ TO_OPPONENT.T
-    both = torch.cat([sample, _NODES])
-    toned = _toned(both, sample, weights, subjects, palette)
-    near = _nearness(toned * _IMPORTANCE, subjects * _IMPORTANCE) / 0.007
-    skin = _skin(both)[:, None]
-    near = near - 12 * skin * (-12 * pigments[:, 2] + 6 * pigments[:, 1] + 0.6).clamp(0, 1)
-    near_sample, near_nodes = near[: -len(_NODES)], near[-len(_NODES) :]
+    pigments, subjects, sample = (TO_OPPONENT @ rgb.T for rgb in (palette.pigments, palette.subjects, colors))
+    cool = (0.6 + 6 * pigments[1] - 12 * pigments[2]).clamp(0, 1)[:, None]
+
+    def nearness(points: Tensor, skin: Tensor) -> tuple[Tensor, Tensor]:
+        toned = _toned(points, sample, weights, subjects, palette)
+        return _nearness(toned * _IMPORTANCE, subjects * _IMPORTANCE) / _SOFTNESS - 12 * cool * skin, toned
+
     # Damped Sinkhorn steps: a photo leans towards the style's proportions, and need not reach them.
-    wanted, bias = (palette.shares + 1e-4).log(), torch.zeros_like(palette.shares)
+    near, _ = nearness(sample, _skin(sample))
+    wanted, bias = (palette.shares + 1e-4).log()[:, None], torch.zeros_like(cool)
     for _ in range(6):
-        used = weights @ (near_sample + bias).softmax(1)
+        used = _members(near + bias) @ weights[:, None]
         bias = palette.insistence * (bias + wanted - (used + 0.01).log())
-    member = (near_nodes + bias).softmax(1)
-    shading = (toned[-len(_NODES) :] - member @ subjects) * torch.tensor([0.4, 0.15, 0.15])
-    change = ((member @ pigments + shading) @ _TO_RGB.T).clamp(0, 1) - _NODES @ _TO_RGB.T
-    return torch.cat([change, 1 - 0.75 * skin[-len(_NODES) :] * (4 * _NODES[:, :1]).clamp(max=1)], 1).view(*GRID, 4)
+    near, toned = nearness(_NODES, _NODES_SKIN)
+    painted = (pigments - _SHADING * subjects) @ _members(near + bias) + _SHADING * toned
+    change = (_TO_RGB @ painted).clamp(0, 1) - _TO_RGB @ _NODES
+    exposed = 1 - 0.75 * _NODES_SKIN * (4 * _NODES[:1]).clamp(0, 1)
+    return torch.cat([change, exposed]).T.reshape(*GRID, 4)
 
 
 def _nearness(points: Tensor, centers: Tensor) -> Tensor:
-    """Minus the squared distance, but for a term that is the same for all centres."""
-    return torch.addmm(-centers.square().sum(1), points, 2 * centers.T)
+    """[centres, points]: minus the squared distance, but for a term that is the same for all centres."""
+    return 2 * centers.T @ points - centers.square().sum(0)[:, None]
 
 
-def _toned(colors: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, palette: Palette) -> Tensor:
+def _members(nearness: Tensor) -> Tensor:
+    """A softmax over the centres, with a floor that keeps out denormal numbers, which are slow."""
+    return (nearness - nearness.amax(0)).clamp(min=-30).softmax(0)
+
+
+def _moments(points: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    mean = points @ weights[:, None]
+    return mean, (points - mean).square() @ weights[:, None]
+
+
+def _toned(points: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, palette: Palette) -> Tensor:
     """A mural has no shadows: spread the photo's tones over the style's, and bring out the colour in the dark ones."""
-    light, chroma = colors[:, :1], colors[:, 1:]
-    mean = weights @ sample
-    spread = (weights @ (sample - mean).square()).sqrt()
-    style_mean = palette.shares @ subjects
-    style_spread = (palette.shares @ (subjects - style_mean).square()).sqrt()
-    lifted = (light + 0.003).pow(1 / (1.15 + 1.6 * (0.55 - mean[0]).clamp(min=0)))
-    lifted_sample = lifted[: -len(_NODES), 0]
-    centre = weights @ lifted_sample
-    range_ = (weights @ (lifted_sample - centre).square()).sqrt()
-    matched = style_mean[0] + (lifted - centre) * (style_spread[0] + 0.1) / (range_ + 0.1)
-    gain = ((lifted + 0.1) / (light + 0.1)) * ((style_spread[1:].norm() + 0.05) / (spread[1:].norm() + 0.05)).clamp(
-        0.5, 1.6
-    )
+    (mean, variance), (style_mean, style_variance) = _moments(sample, weights), _moments(subjects, palette.shares)
+    power = 1 / (1.15 + 1.6 * (0.55 - mean[0]).clamp(min=0))
+    lifted = (points[:1] + 0.003) ** power
+    center, spread = _moments((sample[:1] + 0.003) ** power, weights)
+    matched = style_mean[0] + (lifted - center) * (style_variance[0].sqrt() + 0.1) / (spread.sqrt() + 0.1)
+    gain = ((style_variance[1:].sum().sqrt() + 0.05) / (variance[1:].sum().sqrt() + 0.05)).clamp(0.6, 1.6)
     hold = palette.insistence
-    return torch.cat(
-        [torch.lerp(lifted, matched, hold), gain * (chroma - hold * 0.6 * mean[1:]) + hold * style_mean[1:]], 1
-    )
+    chroma = gain * (lifted + 0.1) / (points[:1] + 0.1) * (points[1:] - 0.6 * hold * mean[1:]) + hold * style_mean[1:]
+    return torch.cat([lifted + hold * (matched - lifted), chroma])
 
 
-def _skin(colors: Tensor) -> Tensor:
+def _skin(points: Tensor) -> Tensor:
     """How much a colour is like skin of any tone, 0 to 1. Skin takes no green or blue pigment."""
-    blue, red = (colors[:, 1:] / (colors[:, :1] + 0.15)).unbind(1)
-    return (16 * red - 0.5).clamp(0, 1) * (3 + 8 * (red + 0.35 * blue) - 8 * blue.clamp(min=0) * 4).clamp(0, 1)
+    blue, red = (points[1:] / (points[:1] + 0.15)).unbind(0)
+    return ((16 * (red + 0.2 * blue) - 0.3).clamp(0, 1) * (1.5 - 30 * blue).clamp(0, 1) * (4 - 7 * red).clamp(0, 1))[None]
 
 
 def _nodes() -> Tensor:
     chroma = torch.linspace(-1, 1, GRID[1]) / (1 + KNEE)
     chroma = KNEE * chroma / (1 - chroma.abs())
-    return torch.cartesian_prod(torch.linspace(0, 1, GRID[0]), chroma, chroma)
+    return torch.cartesian_prod(torch.linspace(0, 1, GRID[0]), chroma, chroma).T.contiguous()
 
 
 _NODES = _nodes()
+_NODES_SKIN = _skin(_NODES)

@@ -61,7 +61,7 @@ def _sampled(planes: Tensor, place: Tensor) -> Tensor:
 
 
 def _wall_at(place: Tensor) -> Tensor:
-    tile = F.pad(torch.from_numpy(wall()).permute(2, 0, 1)[None], (0, 1, 0, 1), "circular") / UNIT
+    tile = torch.from_numpy(wall()).permute(2, 0, 1)[None] / UNIT
     return _sampled(tile, place - SIDE * (place / SIDE).floor())
 
 

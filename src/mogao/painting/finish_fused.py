@@ -5,16 +5,16 @@ Each row goes through short loops, since look-ups run best alone and arithmetic 
 
 import numpy as np
 from numpy import float32 as f32
-from numpy import uint32 as u32
 
 from mogao.color.filters import LUMA
 from mogao.color.palette import GRID, KNEE
 from mogao.kernels.jit import kernel
+from mogao.kernels.texels import interpolate
 from mogao.kernels.threads import parallel
 from mogao.painting.finish import FINE, RAGGED, Surface
 from mogao.painting.wall import CRACKS, GRAIN, MOTTLE, SIDE, UNIT, WEAR, wall
 
-Four = tuple[f32, f32, f32, f32]
+_INSIDE = 1 - 2**-22  # keeps a place off the last node, which has no cell after it
 
 
 def finish_rows(
@@ -23,50 +23,39 @@ def finish_rows(
     """Fill `out`, [rows, width, 3] of float32, uint8 or uint16. `drawing` is float32 [h, w, 4], at least 2 by 2."""
     white, rounding = (1, 0) if out.dtype.kind == "f" else (np.iinfo(out.dtype).max, 0.5)
     amounts = np.array([*surface, white, rounding], f32)
-    parallel(_rows, len(out), drawing, table.reshape(-1), wall().reshape(-1), amounts, size[1], top, out)
+    parallel(_rows, len(out), drawing, table, wall(), amounts, size[1], top, out)
 
 
 @kernel
 def _within(x: f32, low: float, high: float) -> f32:
-    return min(max(x, f32(low)), f32(high))
-
-
-@kernel
-def _mix(a: Four, b: Four, t: f32) -> Four:
-    return a[0] + t * (b[0] - a[0]), a[1] + t * (b[1] - a[1]), a[2] + t * (b[2] - a[2]), a[3] + t * (b[3] - a[3])
-
-
-@kernel
-def _node(flat: np.ndarray, node: int) -> Four:
-    at = np.uint64(u32(node)) * np.uint64(4)
-    return f32(flat[at]), f32(flat[at + u32(1)]), f32(flat[at + u32(2)]), f32(flat[at + u32(3)])
-
-
-@kernel
-def _between(flat: np.ndarray, upper: int, lower: int, left: int, right: int, across: f32, down: f32) -> Four:
-    above = _mix(_node(flat, upper + left), _node(flat, upper + right), across)
-    return _mix(above, _mix(_node(flat, lower + left), _node(flat, lower + right), across), down)
+    """NaN gives `low`, so that no weights can send a look-up out of bounds."""
+    x = x if x > f32(low) else f32(low)
+    return x if x < f32(high) else f32(high)
 
 
 @kernel
 def _wall_along(tile: np.ndarray, xs: np.ndarray, ys: np.ndarray, gain: f32, out: np.ndarray) -> None:
     for i in range(len(xs)):
         x, y = np.floor(xs[i]), np.floor(ys[i])
-        left, row = int(x), int(y)
-        upper, lower = row % SIDE * SIDE, (row + 1) % SIDE * SIDE
-        a, b, c, d = _between(tile, upper, lower, left % SIDE, (left + 1) % SIDE, xs[i] - x, ys[i] - y)
+        texel = (int(y) & SIDE - 1) * (SIDE + 1) + (int(x) & SIDE - 1)
+        a, b, c, d = interpolate(tile, texel, (SIDE + 1, 1), (ys[i] - y, xs[i] - x))
         out[0, i], out[1, i], out[2, i], out[3, i] = gain * a, gain * b, gain * c, gain * d
 
 
 @kernel
-def _drawing_along(drawing: np.ndarray, xs: np.ndarray, y: f32, fine: np.ndarray, out: np.ndarray) -> None:
-    h, w, flat = drawing.shape[0], drawing.shape[1], drawing.reshape(-1)
+def _jitter(xs: np.ndarray, y: f32, fine: np.ndarray, h: int, w: int, out: np.ndarray) -> None:
     for i in range(len(xs)):
-        px = _within(xs[i] + f32(RAGGED) * fine[MOTTLE, i], 0, w - 1)
-        py = _within(y + f32(RAGGED) * fine[GRAIN, i], 0, h - 1)
-        left, row = min(int(px), w - 2), min(int(py), h - 2)
-        found = _between(flat, row * w, row * w + w, left, left + 1, px - f32(left), py - f32(row))
-        out[0, i], out[1, i], out[2, i], out[3, i] = found
+        out[0, i] = _within(y + f32(RAGGED) * fine[GRAIN, i], 0, (h - 1) * _INSIDE)
+        out[1, i] = _within(xs[i] + f32(RAGGED) * fine[MOTTLE, i], 0, (w - 1) * _INSIDE)
+
+
+@kernel
+def _drawing_at(drawing: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+    w = drawing.shape[1]
+    for i in range(places.shape[1]):
+        y, x = np.floor(places[0, i]), np.floor(places[1, i])
+        shares = places[0, i] - y, places[1, i] - x
+        out[0, i], out[1, i], out[2, i], out[3, i] = interpolate(drawing, int(y) * w + int(x), (w, 1), shares)
 
 
 @kernel
@@ -76,21 +65,18 @@ def _locate(drawn: np.ndarray, mottle: np.ndarray, amount: f32, out: np.ndarray)
     for i in range(len(mottle)):
         light = f32(LUMA[0]) * drawn[0, i] + f32(LUMA[1]) * drawn[1, i] + f32(LUMA[2]) * drawn[2, i]
         blue, red = drawn[2, i] - light, drawn[0, i] - light
-        out[0, i] = _within((light + amount * mottle[i]) * f32(GRID[0] - 1), 0, GRID[0] - 1.0001)
-        out[1, i] = _within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, GRID[1] - 1.0001)
-        out[2, i] = _within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, GRID[2] - 1.0001)
+        out[0, i] = _within((light + amount * mottle[i]) * f32(GRID[0] - 1), 0, (GRID[0] - 1) * _INSIDE)
+        out[1, i] = _within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, (GRID[1] - 1) * _INSIDE)
+        out[2, i] = _within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, (GRID[2] - 1) * _INSIDE)
 
 
 @kernel
 def _look_up(table: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
     for i in range(places.shape[1]):
-        light, blue, red = int(places[0, i]), int(places[1, i]), int(places[2, i])
-        across, down = places[2, i] - f32(red), places[1, i] - f32(blue)
-        dark = (light * GRID[1] + blue) * GRID[2]
-        pale = dark + GRID[1] * GRID[2]
-        darker = _between(table, dark, dark + GRID[2], red, red + 1, across, down)
-        paler = _between(table, pale, pale + GRID[2], red, red + 1, across, down)
-        out[0, i], out[1, i], out[2, i], out[3, i] = _mix(darker, paler, places[0, i] - f32(light))
+        light, blue, red = np.floor(places[0, i]), np.floor(places[1, i]), np.floor(places[2, i])
+        node = int((light * f32(GRID[1]) + blue) * f32(GRID[2]) + red)
+        shares = places[0, i] - light, places[1, i] - blue, places[2, i] - red
+        out[0, i], out[1, i], out[2, i], out[3, i] = interpolate(table, node, (GRID[1] * GRID[2], GRID[2], 1), shares)
 
 
 @kernel
@@ -144,7 +130,8 @@ def _rows(
             _wall_along(tile, fine_xs, ys, close / f32(UNIT), fine)
         for i in range(width):
             mottle[i] = coarse[MOTTLE, i] + f32(0.4) * fine[MOTTLE, i] + f32(0.6) * fine[GRAIN, i]
-        _drawing_along(drawing, xs, y, fine, drawn)
+        _jitter(xs, y, fine, drawing.shape[0], drawing.shape[1], places)
+        _drawing_at(drawing, places, drawn)
         _locate(drawn, mottle, f32(0.015) * amounts[6], places)
         _look_up(table, places, change)
         _compose(drawn, change, coarse, mottle, amounts, zoom)

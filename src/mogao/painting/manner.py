@@ -1,4 +1,4 @@
-"""Reading a painter's hand from one picture."""
+"""Reading a painter's hand from one picture. The ramps span what murals, prints and oil paintings measure."""
 
 import torch
 import torch.nn.functional as F
@@ -9,13 +9,33 @@ from mogao.color.palette import Palette
 from mogao.painting.finish import Surface
 
 
-def read_manner(picture: Tensor) -> Tensor:
-    """[1, 3, H, W] -> the traits of `models.network.MANNER`."""
-    return torch.tensor([0.5, 1.0, 0.0])
+def read_hand(picture: Tensor, palette: Palette) -> tuple[Tensor, Surface]:
+    """[1, 3, H, W] -> the traits of `models.network.MANNER`, and the surface to paint on."""
+    light = luma(picture)[0, 0]
+    half = F.avg_pool2d(light[None], 2)[0]
+    contrast = float(light.std()) + 0.05
+    contours = float((_closed(half, 5) - half > 1.1 * contrast).float().mean())
+    slopes = torch.hypot(half.diff(dim=0)[:, :-1], half.diff(dim=1)[:-1]).flatten()
+    calm, usual, steep = (float(slopes.kthvalue(int(share * len(slopes)) + 1).values) for share in (0.2, 0.5, 0.95))
+    # Flat colour has a few steep edges and little else. Brushwork has slopes of every size, everywhere.
+    brushed = _ramp(usual / (steep + 0.02), 0.2, 0.3)
+    line = 0.25 + 0.25 * _ramp(contours, 0.004, 0.025) + 0.5 * _ramp(contours, 0.04, 0.1)
+    manner = torch.tensor([line, 1 - 0.4 * brushed * (1 - _ramp(contours, 0.01, 0.03)), brushed * _ramp(calm, 0.01, 0.035)])
+
+    tones, present = palette.pigments @ torch.tensor(LUMA), (palette.shares + 1e-6).log()
+    ink, plaster = ((present + sign * 15 * tones).softmax(0) @ palette.pigments for sign in (-1, 1))
+    mottle = _ramp(calm, 0, 0.028)
+    return manner, Surface(*(0.8 * ink).tolist(), *plaster.tolist(), mottle, mottle * (1 - 0.7 * brushed) * _ramp(contours, 0.005, 0.035))
 
 
-def read_surface(palette: Palette, manner: Tensor) -> Surface:
-    light = palette.pigments @ torch.tensor(LUMA)
-    present = (palette.shares + 1e-6).log()
-    ink, plaster = ((present + sign * 15 * light).softmax(0) @ palette.pigments for sign in (-1, 1))
-    return Surface(*(0.8 * ink).tolist(), *plaster.tolist(), 0.6, 0.5)
+def _closed(plane: Tensor, width: int) -> Tensor:
+    """With every dark mark narrower than `width` filled in."""
+    for pick in (torch.amax, torch.amin):
+        plane = F.pad(plane[None], [width // 2] * 4, "replicate")[0]
+        for axis in (0, 1):
+            plane = pick(torch.stack(plane.unfold(axis, width, 1).unbind(2)), 0)
+    return plane
+
+
+def _ramp(x: float, low: float, high: float) -> float:
+    return min(max((x - low) / (high - low), 0), 1)

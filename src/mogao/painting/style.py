@@ -16,7 +16,7 @@ from mogao.media.pictures import Picture
 from mogao.models.network import MANNER, Encoding
 from mogao.painting.catalog import STYLES
 from mogao.painting.finish import Surface
-from mogao.painting.manner import read_manner, read_surface
+from mogao.painting.manner import read_hand
 
 SIDE = 256
 """A style picture is read at about this many pixels squared, which is the size that the networks train at."""
@@ -66,8 +66,9 @@ def picture_source(picture: Picture) -> Source:
     if picture.has_alpha and not pixels[..., 3].any():
         raise MogaoError(f"{picture.name} is wholly transparent, so it has no style to take")
     rgb = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
-    palette, manner = find_palette(colors[weights >= weights.max() / 2]), read_manner(rgb)
-    return Source(rgb, manner, palette, read_surface(palette, manner))
+    palette = find_palette(colors[weights >= weights.max() / 2])
+    manner, surface = read_hand(rgb, palette)
+    return Source(rgb, manner, palette, surface)
 
 
 def sample_colors(pixels: np.ndarray, side: int) -> tuple[Tensor, Tensor]:

@@ -12,7 +12,10 @@ UNIT = 32
 
 @cache
 def wall() -> np.ndarray:
-    """int8 [SIDE, SIDE, 4]. Cracks are from 0 to 1, and the other planes have a deviation of 1."""
+    """int8 [SIDE + 1, SIDE + 1, 4], whose last row and column repeat the first.
+
+    Cracks are from 0 to 1, and the other planes have a deviation of 1.
+    """
     rng = np.random.default_rng(366)
     patches, flecks = _fractal(rng, 1.6, 150), _fractal(rng, 1.25, 16)
     planes = [
@@ -21,12 +24,13 @@ def wall() -> np.ndarray:
         _cracks(rng),
         rng.standard_normal((SIDE, SIDE), np.float32),
     ]
-    return np.stack([(UNIT * plane).round().clip(-127, 127).astype(np.int8) for plane in planes], 2)
+    stored = [(UNIT * plane).round().clip(-127, 127).astype(np.int8) for plane in planes]
+    return np.stack([np.pad(plane, (0, 1), "wrap") for plane in stored], 2)
 
 
 def noise(height: int, width: int) -> np.ndarray:
     """The grain as float32 [height, width], for a network to make strokes from."""
-    return np.tile(wall()[:height, :width, GRAIN], (-(-height // SIDE), -(-width // SIDE)))[
+    return np.tile(wall()[:SIDE, :SIDE, GRAIN][:height, :width], (-(-height // SIDE), -(-width // SIDE)))[
         :height, :width
     ] / np.float32(UNIT)
 
