@@ -25,6 +25,12 @@ class Network(nn.Module, ABC):
     config: Config
     stride: int
     """Heights and widths must be multiples of this."""
+    collections: tuple[str, ...] = ()
+    """The styles that are in the weights themselves."""
+
+    def recall(self, collection: str) -> Encoding:
+        """The encoding of one of `collections`."""
+        raise KeyError(collection)
 
     @abstractmethod
     def encode(self, style: Tensor, manner: Tensor | None = None) -> Encoding:

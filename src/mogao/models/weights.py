@@ -1,25 +1,37 @@
 """Weight files: safetensors, with the configuration and a format version in the header."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 from pydantic import ValidationError
 
 from mogao.errors import MogaoError
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
-from mogao.models.network import Network
+from mogao.models.network import Config, Network
 from mogao.models.stored import load_tensors, save_tensors
+from mogao.models.stymam import StyMam, StyMamConfig
 
 SHIPPED = Path(__file__).parent.parent / "assets" / "dh-mamba.safetensors"
 RUN_WEIGHTS = "weights.safetensors"
 FORMAT = 1
 
-NetworkConfig = DhMambaConfig
+CONFIGS: dict[str, type[Config]] = {"dh-mamba": DhMambaConfig, "stymam": StyMamConfig}
+_NETWORKS: dict[type[Config], Callable[[Any], Network]] = {DhMambaConfig: DhMamba, StyMamConfig: StyMam}
 
 
-def build(config: NetworkConfig) -> Network:
-    return DhMamba(config)
+def build(config: Config) -> Network:
+    return _NETWORKS[type(config)](config)
+
+
+def assemble(config: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Network:
+    """A frozen float32 network on the CPU."""
+    with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
+        network = build(CONFIGS[config["architecture"]].model_validate(config))
+    network.load_state_dict(tensors)
+    return network.eval().requires_grad_(False)
 
 
 def weights_path(model: str | Path | None) -> Path:
@@ -34,12 +46,8 @@ def save_weights(network: Network, path: Path, dtype: torch.dtype = torch.float3
 
 
 def load_weights(path: Path) -> Network:
-    """A frozen float32 network on the CPU."""
     tensors, header = load_tensors(path, "weights", FORMAT)
     try:
-        with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
-            network = build(NetworkConfig.model_validate(header["config"]))
-        network.load_state_dict(tensors)
-    except (KeyError, ValidationError, RuntimeError):
+        return assemble(header["config"], tensors)
+    except (KeyError, TypeError, ValidationError, RuntimeError):
         raise MogaoError(f"{path}: the weights file is damaged: its tensors and configuration do not agree") from None
-    return network.eval().requires_grad_(False)

@@ -13,7 +13,8 @@ from torch import Tensor
 from mogao.color.palette import Palette, find_palette
 from mogao.errors import MogaoError
 from mogao.media.pictures import Picture
-from mogao.models.network import MANNER, Encoding
+from mogao.models.network import MANNER, Encoding, Network
+from mogao.models.weights import SHIPPED, load_weights
 from mogao.painting.catalog import STYLES
 from mogao.painting.finish import Surface
 from mogao.painting.manner import read_hand
@@ -23,23 +24,37 @@ SIDE = 256
 
 
 class Source(NamedTuple):
-    """A style before any network has read it. `picture` is [1, 3, H, W] from 0 to 1."""
+    """A style before any network has read it. `picture` is [1, 3, H, W] from 0 to 1.
+
+    A style that was trained into a `network` of its own is that network's `collection`, and its picture is not read.
+    """
 
     picture: Tensor
     manner: Tensor
     palette: Palette
     surface: Surface
+    network: Network | None = None
+    collection: str = ""
 
     def fingerprint(self) -> str:
-        parts = (self.picture, self.manner, *self.palette, torch.tensor(self.surface))
-        return hashlib.sha256(b"".join(part.numpy().tobytes() for part in parts)).hexdigest()
+        weights = self.network.state_dict().values() if self.network else ()
+        parts = (self.picture, self.manner, *self.palette, torch.tensor(self.surface), *weights)
+        return hashlib.sha256(b"".join(part.cpu().numpy().tobytes() for part in parts)).hexdigest()
+
+
+class Part(NamedTuple):
+    """One network's share in a style. Only a blend across networks has several."""
+
+    network: Network
+    encoding: Encoding
+    share: float = 1.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Style:
     """Made by `Stylizer.style` or `Stylizer.blend`. `model` is the fingerprint of the weights that encoded it."""
 
-    encoding: Encoding
+    parts: Sequence[Part]
     palettes: Sequence[tuple[Palette, float]]
     surface: Surface
     fingerprint: str
@@ -55,8 +70,10 @@ def built_in_source(name: str) -> Source:
     )
     stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), (torch.arange(64) + 0.5) / 64)]
     surface = Surface(*_rgb(entry["ink"], entry["plaster"]).flatten().tolist(), entry["mottle"], entry["wear"])
-    manner = torch.tensor([float(entry[trait]) for trait in MANNER])
-    return Source(stripes.T[None, :, None].repeat(1, 1, 64, 1), manner, palette, surface)
+    manner = torch.tensor([float(entry.get(trait, 0)) for trait in MANNER])
+    network = load_weights(SHIPPED.with_stem(entry["weights"])) if "weights" in entry else None
+    picture = stripes.T[None, :, None].repeat(1, 1, 64, 1)
+    return Source(picture, manner, palette, surface, network, name if network else "")
 
 
 def picture_source(picture: Picture) -> Source:
@@ -88,12 +105,23 @@ def blend(parts: Sequence[tuple[Style, float]]) -> Style:
     if len(parts) == 1:
         return first
     return Style(
-        {key: torch.stack([share * style.encoding[key] for style, share in parts]).sum(0) for key in first.encoding},
+        _merged([part._replace(share=share * part.share) for style, share in parts for part in style.parts]),
         [(palette, share * own) for style, share in parts for palette, own in style.palettes],
         Surface(*sum(share * np.array(style.surface) for style, share in parts)),
         hashlib.sha256(repr([(style.fingerprint, share) for style, share in parts]).encode()).hexdigest(),
         first.model,
     )
+
+
+def _merged(parts: Sequence[Part]) -> list[Part]:
+    """Encodings of one network blend before it runs."""
+    merged: dict[Network, Part] = {}
+    for network, encoding, share in parts:
+        if old := merged.get(network):
+            encoding = {key: old.encoding[key].lerp(t, share / (share + old.share)) for key, t in encoding.items()}
+            share += old.share
+        merged[network] = Part(network, encoding, share)
+    return list(merged.values())
 
 
 def _rgb(*colors: str) -> Tensor:

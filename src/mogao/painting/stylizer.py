@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from mogao.color.palette import GRID, fit_table
 from mogao.errors import MogaoError
 from mogao.kernels.devices import fast_dtype, find_device
 from mogao.media.arrays import PictureLike, as_picture, same_kind
+from mogao.media.formats import PICTURE_SUFFIXES
 from mogao.models.weights import load_weights, weights_path
 from mogao.painting.canvas import Coat, Painting
 from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE
@@ -22,7 +24,8 @@ from mogao.painting.finish import Surface
 from mogao.painting.scale import output_size
 from mogao.painting.settings import Settings
 from mogao.painting.strips import paint_strips
-from mogao.painting.style import Source, Style, blend, built_in_source, picture_source, sample_colors
+from mogao.painting.style import Part, Source, Style, blend, built_in_source, picture_source, sample_colors
+from mogao.painting.style_file import load_style
 from mogao.painting.wall import noise
 from mogao.storage import PathLike, file_hash
 
@@ -71,7 +74,7 @@ class Stylizer:
         return tensor[None] if pixels.dim() == 4 else tensor
 
     def style(self, style: StyleLike) -> Style:
-        """Encode a built-in name, a path or a picture, to paint with many times."""
+        """Encode a built-in name, a picture, or the path of a picture or a style file, to paint with many times."""
         if isinstance(style, Style):
             if style.model != self.fingerprint:
                 raise MogaoError("this style was encoded by other weights; encode it again with this Stylizer")
@@ -82,6 +85,8 @@ class Stylizer:
             return self._built_in[style]
         if isinstance(style, str) and not os.path.lexists(style) and not Path(style).suffix:
             raise MogaoError(f"there is no style or file called {style}; the built-in styles are {', '.join(BUILT_IN)}")
+        if isinstance(style, str | os.PathLike) and Path(style).suffix.lower() not in PICTURE_SUFFIXES:
+            return self._encoded(load_style(Path(style)))
         return self._encoded(picture_source(as_picture(_from_tensor(style))))
 
     def blend(self, parts: Sequence[tuple[StyleLike, float]]) -> Style:
@@ -91,19 +96,26 @@ class Stylizer:
     @torch.inference_mode()
     def prepare(self, working: np.ndarray, style: Style, settings: Settings) -> Painting:
         """All the work that needs the whole picture. `working` is uint8 [h, w, 3|4], of `scale.working_size`."""
+        plain, colored = self._drawn(working, style.parts[0], style)
+        for before, part in zip(accumulate(part.share for part in style.parts), style.parts[1:], strict=False):
+            coats, share = self._drawn(working, part, style), part.share / (before + part.share)
+            plain, colored = plain.toward(coats[0], share), colored.toward(coats[1], share)
+        return Painting(plain, colored, settings)
+
+    def _drawn(self, working: np.ndarray, part: Part, style: Style) -> tuple[Coat, Coat]:
         height, width = working.shape[:2]
-        stride = self.network.stride
+        stride = part.network.stride
         padded = np.pad(working[..., :3], [(0, -height % stride), (0, -width % stride), (0, 0)], "edge")
         photo = torch.from_numpy(padded).to(self.device).permute(2, 0, 1)[None] / 255
         grain = torch.from_numpy(noise(*padded.shape[:2])).to(self.device)[None, None]
         with torch.autocast(self.device.type, torch.bfloat16, fast_dtype(self.device) == torch.bfloat16):
-            drawing = self.network(photo, style.encoding, grain)
+            drawing = part.network(photo, part.encoding, grain)
         drawing, photo = (x[..., : max(height, 2), : max(width, 2)].cpu() for x in (drawing, photo))
-        return Painting(*self.coats(drawing, photo, style, *sample_colors(working, 40)), settings)
+        return self.coats(drawing, photo, style, *sample_colors(working, 40))
 
     def coats(self, drawing: Tensor, photo: Tensor, style: Style, colors: Tensor, weights: Tensor) -> tuple[Coat, Coat]:
         """The network's output in the photo's colours, and in the style's."""
-        if not self.network.config.draws:
+        if drawing.shape[1] == 3:  # a finished picture
             bare, table, no_ink = Surface(*[0.0] * 8), torch.zeros(*GRID, 4), -torch.ones_like(drawing[:, :1])
             plain, colored = (
                 torch.cat([rgb, no_ink], 1).contiguous(memory_format=torch.channels_last)
@@ -118,8 +130,14 @@ class Stylizer:
 
     @torch.no_grad()
     def _encoded(self, source: Source) -> Style:
-        encoding = self.network.encode(source.picture.to(self.device), source.manner[None].to(self.device))
-        return Style(encoding, [(source.palette, 1.0)], source.surface, source.fingerprint(), self.fingerprint)
+        network = self.network
+        if source.network is None:
+            encoding = network.encode(source.picture.to(self.device), source.manner[None].to(self.device))
+        else:
+            network = network if source.collection in network.collections else source.network.to(self.device)
+            encoding = network.recall(source.collection)
+        parts = [Part(network, encoding)]
+        return Style(parts, [(source.palette, 1.0)], source.surface, source.fingerprint(), self.fingerprint)
 
 
 def stylize(

@@ -2,9 +2,11 @@
 
 from mogao.training.mural.objective import MuralObjective
 from mogao.training.objective import Objective
+from mogao.training.painters.sketch import SketchObjective
 from mogao.training.paper import PaperObjective
 
 OBJECTIVES: dict[str, type[Objective]] = {
     "dh-mamba": PaperObjective,
     "mural": MuralObjective,
+    "stymam-sketch": SketchObjective,
 }

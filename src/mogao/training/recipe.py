@@ -20,7 +20,9 @@ from pydantic import (
 )
 
 from mogao.errors import MogaoError
-from mogao.models.weights import NetworkConfig
+from mogao.models.dh_mamba import DhMambaConfig
+from mogao.models.network import Config
+from mogao.models.weights import CONFIGS
 from mogao.training.objective import ObjectiveSettings, Section
 from mogao.training.objectives import OBJECTIVES
 
@@ -104,7 +106,7 @@ class Every(Section):
 class Recipe(Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    network: NetworkConfig = NetworkConfig()
+    network: SerializeAsAny[Config] = DhMambaConfig()
     objective: SerializeAsAny[ObjectiveSettings]
     content: Sampling = Sampling()
     style: Sampling = Sampling()
@@ -140,11 +142,20 @@ def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
 def parse_recipe(tables: dict[str, Any]) -> Recipe:
     objective = tables.get("objective")
     name = objective.get("name") if isinstance(objective, dict) else None
-    _check_keys({key: value for key, value in tables.items() if key != "objective"}, Recipe)
+    _check_keys({key: value for key, value in tables.items() if key not in ("objective", "network")}, Recipe)
     if not isinstance(objective, dict) or not isinstance(name, str) or name not in OBJECTIVES:
         raise MogaoError(f"the recipe's objective.name must be one of {', '.join(OBJECTIVES)}")
     _check_keys(objective, OBJECTIVES[name].Settings, "objective.")
-    return _validated(Recipe, tables | {"objective": _validated(OBJECTIVES[name].Settings, objective, "objective")})
+    settings = _validated(OBJECTIVES[name].Settings, objective, "objective")
+    return _validated(Recipe, tables | {"objective": settings, "network": _network(tables.get("network", {}))})
+
+
+def _network(table: Any) -> Config:
+    kind = CONFIGS.get(str(table.get("architecture", "dh-mamba"))) if isinstance(table, dict) else None
+    if kind is None:
+        raise MogaoError(f"the recipe's network.architecture must be one of {', '.join(CONFIGS)}")
+    _check_keys(table, kind, "network.")
+    return _validated(kind, table, "network")
 
 
 def _override(tables: dict[str, Any], override: str) -> None:
@@ -176,7 +187,7 @@ def _keys(model: type[BaseModel], prefix: str) -> Iterable[str]:
 def _check_keys(table: dict[str, Any], model: type[BaseModel], prefix: str = "") -> None:
     for key, value in table.items():
         if key not in model.model_fields:
-            known = [*_keys(model, prefix), *_keys(Recipe, "")]
+            known = [*_keys(model, prefix), *_keys(Recipe, ""), *_keys(DhMambaConfig, "network.")]
             nearest = max(known, key=lambda name: difflib.SequenceMatcher(None, key, name.rpartition(".")[2]).ratio())
             raise MogaoError(f"a recipe has no key {prefix}{key}; the nearest is {nearest}")
         if isinstance(value, dict) and (inner := _tables(model).get(key)):

@@ -1,0 +1,120 @@
+"""StyMam: patches, strip scans, CRSA and a decoder. It has no style encoder: it paints what it was trained on."""
+
+from itertools import pairwise
+from typing import Literal
+
+import torch
+import torch.nn.functional as F
+from pydantic import Field, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from mogao.layers.basic import Local, TokenNorm, conv3, pointwise, zeroed
+from mogao.layers.brush import FIELDS, Brush, lay_strokes
+from mogao.layers.crsa import ChannelReweightedAttention
+from mogao.layers.strips import ResidualStripGroup
+from mogao.models.dh_mamba import doubled
+from mogao.models.network import Config, Encoding, Network
+
+
+class StyMamConfig(Config):
+    """The paper gives no sizes. `dims` are the widths at a half, a quarter, ... of the size; the last is scanned."""
+
+    architecture: Literal["stymam"] = "stymam"
+    dims: tuple[PositiveInt, ...] = Field(default=(64, 128), min_length=2)
+    groups: PositiveInt = 2
+    depth: PositiveInt = 2
+    expand: PositiveInt = 2
+    state: PositiveInt = 16
+    skips: bool = False
+    """Reach the scanned level by halvings that the decoder also sees, in place of one patch embedding."""
+    collections: dict[str, Brush] = Field(default={"style": Brush()}, min_length=1)
+    """Each has a few weights of its own. Only a network that draws uses the brush."""
+    # The switches of §3.3.
+    strip: NonNegativeInt = 4
+    crsa: bool = True
+    encoder: Literal["rdsmb", "vgg"] = "rdsmb"
+
+
+class Hand(nn.Module):
+    """One collection's own weights: a scale and a shift for each level of the decoder, and factors for its brush."""
+
+    def __init__(self, config: StyMamConfig, name: str) -> None:
+        super().__init__()
+        self.brush = config.collections[name]
+        self.affine = nn.Parameter(torch.zeros(2, sum(config.dims)))
+        self.factors = nn.Parameter(torch.zeros(len(Brush.model_fields)))
+
+    def forward(self) -> Encoding:
+        traits = self.brush.traits().to(self.factors.device) * self.factors.exp()
+        return {"affine": self.affine[None], "brush": traits[None]}
+
+
+class StyMam(Network):
+    config: StyMamConfig
+
+    def __init__(self, config: StyMamConfig) -> None:
+        super().__init__()
+        dims, dim = config.dims, config.dims[-1]
+        self.config, self.stride, self.collections = config, 2 ** len(dims), tuple(config.collections)
+        if config.skips:
+            halvings = (nn.Sequential(conv3(a, b, stride=2), _local(b)) for a, b in pairwise(dims))
+            self.embed = nn.ModuleList([nn.Sequential(nn.Conv2d(3, dims[0], 6, 2, 2), nn.ReLU(True)), *halvings])
+        else:
+            self.embed = nn.ModuleList([nn.Conv2d(3, dim, self.stride, self.stride)])
+        self.groups = nn.Sequential(*(_group(config) for _ in range(config.groups)))
+        self.attend = None
+        if config.crsa:  # It is of the fourth degree in its input: the norm and a small start keep it in range.
+            self.attend = nn.Sequential(TokenNorm(dim), ChannelReweightedAttention(dim), zeroed(pointwise(dim, dim)))
+        self.levels = nn.ModuleList(_local(dim) for dim in dims)
+        self.ups = nn.ModuleList(pointwise(coarse, fine) for fine, coarse in pairwise(dims))
+        self.head = nn.Sequential(zeroed(conv3(dims[0], 4 * (3 + config.draws))), nn.PixelShuffle(2))
+        self.to_fields = zeroed(conv3(dims[1], FIELDS)) if config.draws else None
+        self.hands = nn.ModuleList(Hand(config, name) for name in config.collections)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def encode(self, style: Tensor, manner: Tensor | None = None) -> Encoding:
+        """The first collection, whatever the picture."""
+        return {key: tensor.repeat_interleave(len(style), 0) for key, tensor in self.hands[0]().items()}
+
+    def recall(self, collection: str) -> Encoding:
+        return self.hands[self.collections.index(collection)]()
+
+    def plan(self, content: Tensor, encoding: Encoding) -> tuple[Tensor, Tensor]:
+        """The picture before any stroke is laid, and the features at a quarter of the size."""
+        x, skips = (content * 4 - 2).contiguous(memory_format=torch.channels_last), []
+        for embed in self.embed:
+            skips.append(x := embed(x))
+        x = self.groups(skips.pop())
+        if self.attend is not None:
+            x = x + self.attend(x)
+        affines = encoding["affine"][..., None, None].to(x.dtype).split(list(self.config.dims), 2)
+        for i in reversed(range(len(self.levels))):
+            x = self.levels[i](torch.addcmul(affines[i][:, 1], x, 1 + affines[i][:, 0]))
+            if i:
+                quarter, x = x, doubled(self.ups[i - 1](x))
+                x = x.add_(skips.pop()) if skips else x
+        out = self.head(x).float()
+        if not self.config.draws:
+            return out + 0.5, quarter
+        soft = F.pad(F.avg_pool2d(content, 2).permute(0, 2, 3, 1), (0, 1)).permute(0, 3, 1, 2)
+        return doubled(soft).add_(out, alpha=0.25), quarter
+
+    def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
+        """A batch shares the first encoding's brush."""
+        drawing, quarter = self.plan(content, encoding)
+        if self.to_fields is None or noise is None:
+            return drawing
+        painted = lay_strokes(drawing[:, :3].contiguous(), self.to_fields(quarter).float(), noise, encoding["brush"][0])
+        return torch.cat([painted, drawing[:, 3:]], 1)
+
+
+def _local(dim: int) -> nn.Module:
+    """At half size a narrow network does without: there convolutions cost the most."""
+    return Local(dim, max(dim // 2, 32)) if dim > 16 else nn.Identity()
+
+
+def _group(config: StyMamConfig) -> nn.Module:
+    dim = config.dims[-1]
+    if config.encoder == "vgg":
+        return nn.Sequential(*(layer for _ in range(2 * config.depth) for layer in (conv3(dim, dim), nn.ReLU())))
+    return ResidualStripGroup(dim, dim * config.expand, config.state, config.strip, config.depth)

@@ -1,0 +1,1 @@
+"""StyMam's objectives, and learning a style from a user's pictures."""
