@@ -8,7 +8,7 @@ import numpy as np
 from mogao.evaluation.colors import Switches, responses
 from mogao.media.arrays import as_picture
 from mogao.models.dh_mamba import DhMamba
-from mogao.painting.style import picture_source
+from mogao.painting.style import Part, picture_source
 from mogao.painting.stylizer import Stylizer
 
 
@@ -32,7 +32,7 @@ class Subject:
             picture, manner = source.picture.to(stylizer.device), source.manner[None].to(stylizer.device)
 
             def paint(on: Switches) -> np.ndarray:
-                return stylizer(pixels, replace(encoded, encoding=network.encode(picture, manner, on)))
+                return stylizer(pixels, replace(encoded, parts=[Part(network, network.encode(picture, manner, on))]))
 
             found["branches"] = responses(paint)
         return found
