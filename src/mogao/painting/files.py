@@ -16,10 +16,10 @@ from mogao.media.writing import write_picture
 from mogao.painting.catalog import DEFAULT_STYLE
 from mogao.painting.scale import output_size
 from mogao.painting.settings import Settings
-from mogao.painting.strips import Region, paint_strips
 from mogao.storage import PathLike, protect_inputs
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Files are checked before PyTorch and Numba are loaded.
+    from mogao.painting.strips import Region
     from mogao.painting.stylizer import Stylizer
 
 Progress = Callable[[float], None]
@@ -52,6 +52,8 @@ class Job:
 
     def paint(self, picture: Picture, output: PathLike, progress: Progress | None = None) -> None:
         """Stream the painted picture into `output`."""
+        from mogao.painting.strips import paint_strips
+
         size = output_size(*picture.size, self.settings.size)
 
         def strips() -> vips.Strips:
@@ -67,7 +69,7 @@ def make_job(
     style: Any = None,
     mask: PictureLike | None = None,
     *,
-    regions: Sequence[Region] | None = None,
+    regions: Sequence["Region"] | None = None,
     stylizer: "Stylizer | None" = None,
     pyramid: bool = False,
     **controls: Any,

@@ -1,7 +1,8 @@
 """Laying paint on a picture."""
 
-import numba
 import numpy as np
+
+from mogao.kernels.jit import kernel
 
 
 def lay(original: np.ndarray, painted: np.ndarray, weight: float | np.ndarray) -> np.ndarray:
@@ -22,7 +23,7 @@ def lay(original: np.ndarray, painted: np.ndarray, weight: float | np.ndarray) -
     return out
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _lay(out: np.ndarray, painted: np.ndarray, weights: np.ndarray, rounding: np.float32) -> None:
     for y in range(out.shape[0]):
         for x in range(out.shape[1]):
