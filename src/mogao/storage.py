@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,6 +37,19 @@ def atomic(path: PathLike) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def check_readable(path: PathLike) -> None:
+    """Refuse all but an ordinary file with something in it. The system says why better than a decoder does."""
+    try:
+        status = Path(path).stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(f"it is {'a folder' if stat.S_ISDIR(status.st_mode) else 'not an ordinary file'}")
+        Path(path).open("rb").close()
+        if not status.st_size:
+            raise OSError("the file is empty")
+    except OSError as error:
+        raise MogaoError(f"cannot read {path}: {error.strerror or error}") from error
 
 
 def file_hash(path: PathLike) -> str:

@@ -1,4 +1,4 @@
-"""Which files are pictures, and what each format can hold."""
+"""Which files are pictures or video, and what each format can hold."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,6 +41,33 @@ UNREADABLE = {
 PICTURE_SUFFIXES = frozenset({*WRITABLE, *UNREADABLE, ".gif"})
 
 
+@dataclass(frozen=True)
+class VideoFormat:
+    """A video format that Mogao writes, by FFmpeg's names. Sound is copied if its codec begins with one of `sounds`."""
+
+    name: str
+    muxer: str
+    encoder: str
+    options: dict[str, str] = field(default_factory=dict)
+    muxer_options: dict[str, str] = field(default_factory=dict)
+    sounds: tuple[str, ...] = ()
+    sound_encoder: str | None = None
+    even: bool = False
+
+
+_H264 = "libx264", {"preset": "veryfast", "crf": "18"}, {"movflags": "+faststart"}
+_VP9 = "libvpx-vp9", {"deadline": "realtime", "cpu-used": "6", "crf": "22", "row-mt": "1"}, {}
+_MPEG_SOUNDS = "aac", "mp3", "ac3", "eac3", "alac"
+MP4 = VideoFormat("MP4", "mp4", *_H264, (*_MPEG_SOUNDS, "opus", "flac"), "aac", even=True)
+MOV = VideoFormat("MOV", "mov", *_H264, (*_MPEG_SOUNDS, "pcm_s16", "pcm_s24", "pcm_f32"), "aac", even=True)
+WEBM = VideoFormat("WebM", "webm", *_VP9, ("opus", "vorbis"), "libopus")
+GIF = VideoFormat("GIF", "gif", "gif")
+
+WRITABLE_VIDEO = {".mp4": MP4, ".m4v": MP4, ".mov": MOV, ".webm": WEBM, ".gif": GIF}
+VIDEO_SUFFIXES = frozenset({*WRITABLE_VIDEO, ".mkv", ".avi", ".mts", ".m2ts", ".mpg", ".mpeg", ".3gp"}) - {".gif"}
+MAX_VIDEO_SIDE = 8192
+
+
 def check_size(name: object, width: int, height: int) -> None:
     """Refuse a picture with no pixels, or with more than the limit."""
     if width < 1 or height < 1:
@@ -64,4 +91,22 @@ def output_format(path: PathLike, size: tuple[int, int] = (1, 1), pyramid: bool 
             f"cannot write {path}: {kind.name} holds at most {kind.max_side:,} pixels a side, not {max(size):,}; "
             "write a .tif or .png, or choose a smaller size"
         )
+    return kind
+
+
+def check_video_size(name: object, width: int, height: int) -> None:
+    if max(width, height) > MAX_VIDEO_SIDE:
+        raise MogaoError(
+            f"{name}: {width:,} × {height:,} pixels is over the limit for video, {MAX_VIDEO_SIDE:,} a side"
+        )
+
+
+def video_format(path: PathLike, size: tuple[int, int], pyramid: bool = False) -> VideoFormat:
+    """The format that a name asks for, if it can hold a video of `size`."""
+    kind = WRITABLE_VIDEO.get(Path(path).suffix.lower())
+    if pyramid:
+        raise MogaoError(f"cannot write {path} as a pyramid: the input is a video")
+    if kind is None:
+        raise MogaoError(f"cannot write {path}: a video's name must end in one of {', '.join(WRITABLE_VIDEO)}")
+    check_video_size(path, *size)
     return kind

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -20,7 +19,7 @@ from mogao.media import spaces, upright, vips
 from mogao.media.alpha import fill_hidden
 from mogao.media.formats import UNREADABLE, check_size
 from mogao.media.rights import Rights, read_rights
-from mogao.storage import PathLike, file_hash
+from mogao.storage import PathLike, check_readable, file_hash
 
 
 @dataclass(kw_only=True, eq=False)
@@ -138,13 +137,8 @@ class PictureFile(Picture):
 def open_picture(path: PathLike) -> PictureFile:
     """Read a file's header, and refuse what cannot be read whole and right."""
     path = Path(path)
+    check_readable(path)
     with _reading(str(path)):
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise MogaoError(f"cannot read {path}: it is {'a folder' if path.is_dir() else 'not an ordinary file'}")
-        path.open("rb").close()  # The system says better than libvips why a file cannot be opened.
-        if not status.st_size:
-            raise MogaoError(f"cannot read {path}: the file is empty")
         image = vips.load(path)
         check_size(path, image.width, image.height)
         # libvips says nothing of an animated PNG's later frames, or of a PNG profile that it has dropped.

@@ -1,0 +1,44 @@
+"""From HDR and wide-gamut video to ordinary RGB, by the numbers of ITU-R BT.2100 and BT.2408.
+
+FFmpeg's scaler can do this too, but takes seconds to start, and either dims white to grey or clips the highlights.
+"""
+
+from functools import cache
+
+import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorTrc
+
+from mogao.color.lut import identity
+
+_TO_709: dict[int, list[list[float]]] = {
+    ColorPrimaries.BT2020: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
+    ColorPrimaries.SMPTE432: [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]],
+}
+_WHITE_NITS = 203
+_SHOULDER = 0.5  # Light up to this share of white is kept as it is, and all above is eased into what is left.
+
+
+@cache
+def tone_table(transfer: int, primaries: int) -> np.ndarray | None:
+    """A table for `lut.look_up`, or None for video that needs none."""
+    is_hdr = transfer in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+    if not is_hdr and primaries not in _TO_709:
+        return None
+    signal = identity(49)
+    light = (_pq if transfer == ColorTrc.SMPTE2084 else _hlg)(signal) / _WHITE_NITS if is_hdr else signal**2.4
+    light = (light @ np.transpose(_TO_709.get(primaries, np.eye(3)))).clip(0)
+    if is_hdr:  # All channels are scaled alike, so that bright colours keep their hue.
+        peak = light.max(-1, keepdims=True).clip(_SHOULDER)
+        light *= (1 - (1 - _SHOULDER) ** 2 / (peak + 1 - 2 * _SHOULDER)) / peak
+    return light.clip(0, 1) ** (1 / 2.4)
+
+
+def _pq(signal: np.ndarray) -> np.ndarray:
+    root = signal ** (32 / 2523)
+    return 10_000 * ((root - 107 / 128).clip(0) / (2413 / 128 - 2392 / 128 * root)) ** (8192 / 1305)
+
+
+def _hlg(signal: np.ndarray) -> np.ndarray:
+    """On a display of 1,000 nits."""
+    scene = np.where(signal < 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+    return 1000 * scene * (scene @ [0.2627, 0.6780, 0.0593])[..., None] ** 0.2
