@@ -7,10 +7,12 @@ from mogao.errors import MogaoError
 
 if TYPE_CHECKING:
     from mogao.evaluation.scoring import evaluate
+    from mogao.painting.batch import paint_folder
+    from mogao.painting.files import paint_file
     from mogao.painting.recoloring.recolorer import Recolorer, recolor
     from mogao.painting.recoloring.regions import Region
-    from mogao.painting.files import paint_file
     from mogao.painting.stylizer import Stylizer, stylize
+    from mogao.painting.video import paint_frames
     from mogao.scan import selective_scan
 
 __all__ = [
@@ -20,6 +22,8 @@ __all__ = [
     "Stylizer",
     "evaluate",
     "paint_file",
+    "paint_folder",
+    "paint_frames",
     "recolor",
     "selective_scan",
     "stylize",
@@ -31,6 +35,8 @@ _HOMES = {
     "Region": "mogao.painting.recoloring.regions",
     "Stylizer": "mogao.painting.stylizer",
     "paint_file": "mogao.painting.files",
+    "paint_folder": "mogao.painting.batch",
+    "paint_frames": "mogao.painting.video",
     "stylize": "mogao.painting.stylizer",
     "evaluate": "mogao.evaluation.scoring",
     "recolor": "mogao.painting.recoloring.recolorer",
