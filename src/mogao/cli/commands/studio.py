@@ -1,0 +1,31 @@
+"""`mogao studio`."""
+
+import webbrowser
+from threading import Thread
+from typing import Annotated
+
+import typer
+
+from mogao.cli import options
+
+
+def command(
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 3660,
+    browser: Annotated[bool, typer.Option(help="Open the page in the browser.")] = True,
+    model: options.Model = None,
+    device: options.Device = "cpu",
+) -> None:
+    """Paint and recolour in the browser."""
+    import numpy as np
+
+    from mogao.painting.stylizer import Stylizer
+    from mogao.studio.server import listen, studio
+
+    chosen = (*(["--model", str(model.resolve())] if model else []), *(["--device", device] if device != "cpu" else []))
+    with listen(port) as listener, studio(stylizer := Stylizer(model, device), chosen) as server:
+        stylizer(np.zeros((8, 8, 3), np.uint8), strength=0.5)  # Kernels compile now, and not on the first photo.
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        print(f"The studio is at {address} (Ctrl-C stops it)", flush=True)
+        if browser:
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()  # A text browser would block.
+        server.run([listener])

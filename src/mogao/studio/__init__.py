@@ -1,0 +1,1 @@
+"""The studio: a server on loopback, and one static page."""

@@ -1,0 +1,35 @@
+"""The library's warnings, each brought to the page whose request raised it."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+_notes: ContextVar[list[str]] = ContextVar("notes")
+
+
+@contextmanager
+def routed() -> Iterator[None]:
+    """Enter this once, around all requests: `warnings.catch_warnings` is not safe to use in each thread."""
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        elsewhere = warnings.showwarning
+
+        def show(message: Warning | str, *where: Any, **more: Any) -> None:
+            if type(message) is UserWarning and (notes := _notes.get(None)) is not None:
+                notes.append(str(message))
+            else:
+                elsewhere(message, *where, **more)
+
+        warnings.showwarning = show
+        yield
+
+
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    notes: list[str] = []
+    with_notes = _notes.set(notes)
+    try:
+        yield notes
+    finally:
+        _notes.reset(with_notes)
