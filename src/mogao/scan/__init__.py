@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from mogao.errors import MogaoError
-from mogao.scan import fused, reference
+from mogao.scan import fused, portable
 from mogao.scan.orders import check_permutation, raster
 
 __all__ = ["selective_scan"]
@@ -37,12 +37,12 @@ def selective_scan(
     order = _checked_order(order, u)
     if 0 in (*u.shape, *A.shape):
         return u * 0, inputs[-1].clone()
-    if dtype == torch.float32 and u.is_cpu:
+    if fused.serves(inputs[0]):
         y, last = fused.scan(*inputs, order)  # type: ignore[call-arg]
     else:
         if not torch.compiler.is_compiling():
             check_permutation(order)
-        y, last = reference.scan(*inputs, order)  # type: ignore[call-arg]
+        y, last = portable.scan(*inputs, order)  # type: ignore[call-arg]
     return y.to(u.dtype), last
 
 

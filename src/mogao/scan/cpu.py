@@ -13,11 +13,11 @@ from torch.nn.functional import pad
 from mogao.kernels.jit import kernel
 from mogao.kernels.simd import LANES, absolute, exp2m1, load, prefetch, splat, store, total, where_less
 from mogao.kernels.threads import parallel
+from mogao.scan.reference import LEAST_RATE
 
 CHUNK = 32  # the backward pass recomputes this many steps from each checkpoint
 AHEAD = 12  # tokens are fetched this many steps early, as the CPU cannot guess an order
 LOG2E = 1 / math.log(2)
-LEAST_RATE = 1e-15  # stands in for A = 0, where e / A then takes its limit, delta
 FLUSH = 1e-25  # adding and subtracting it zeroes a dying state before it becomes denormal, and slow
 
 Array = np.ndarray

@@ -1,5 +1,7 @@
 """Autograd for the fused back ends, and the operators through which compile and export see them."""
 
+from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
@@ -9,11 +11,15 @@ from torch.autograd.function import once_differentiable
 
 from mogao.scan.orders import check_permutation
 
+_HAS_TRITON = find_spec("triton") is not None
+
+
+def serves(u: Tensor) -> bool:
+    return u.dtype == torch.float32 and (u.is_cpu or (u.is_cuda and _HAS_TRITON))
+
 
 def _back_end(u: Tensor) -> ModuleType:
-    from mogao.scan import cpu
-
-    return cpu
+    return import_module("mogao.scan.cpu" if u.is_cpu else "mogao.scan.gpu")
 
 
 def _forward(

@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor
 
+LEAST_RATE = 1e-15
+"""Stands in for A = 0 in back ends that divide by A: (exp(delta A) - 1) / A then takes its limit, delta."""
+
 
 def hold(exponent: Tensor) -> Tensor:
     """(exp(x) - 1) / x, with a value and a gradient that stay right near 0."""
