@@ -146,9 +146,9 @@ class DhMamba(Network):
         self.levels = nn.ModuleList(DecoderLevel(config, level) for level in range(len(config.dims)))
         self.ups = nn.ModuleList(pointwise(coarse, fine) for fine, coarse in pairwise(config.dims))
         width = config.dims[0] if config.patch == 2 else max(config.dims[0] // 2, 8)
-        to_half = (
-            [] if config.patch == 2 else [conv3(config.dims[0], width), nn.Upsample(None, 2, "bilinear"), nn.ReLU()]
-        )
+        to_half: list[nn.Module] = []
+        if config.patch == 4:  # all of the picture passes through these few channels, and a ReLU here dies early
+            to_half = [conv3(config.dims[0], width), nn.Upsample(None, 2, "bilinear"), nn.LeakyReLU(0.2)]
         self.head = nn.Sequential(*to_half, zeroed(conv3(width, 4 * channels)), nn.PixelShuffle(2))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
