@@ -20,16 +20,19 @@ _HOLD_OUT, _FOLDER, _EPOCH, _CROP = range(1, 5)  # independent streams of one se
 
 
 class Pictures:
-    """The pictures of some folders. A folder that is given twice is drawn from twice as often."""
+    """The pictures of some folders. A folder that is given twice is drawn from twice as often.
 
-    def __init__(self, folders: Sequence[Path], held_out: float, seed: Seed) -> None:
+    Every seed holds out the same pictures, so that runs can be compared on them.
+    """
+
+    def __init__(self, folders: Sequence[Path], held_out: float) -> None:
         self.training: list[list[Path]] = []
         self.validation: list[list[Path]] = []
         digest = hashlib.sha256()
         for folder in folders:
             if not (paths := find_pictures(folder)):
                 raise MogaoError(f"there are no pictures in {folder}")
-            held = set(_shuffled((*seed, _HOLD_OUT), len(paths))[: int(held_out * len(paths))].tolist())
+            held = set(_shuffled((_HOLD_OUT,), len(paths))[: int(held_out * len(paths))].tolist())
             self.training.append([path for i, path in enumerate(paths) if i not in held])
             self.validation += [[paths[i] for i in sorted(held)]] if held else []
             for path in paths:

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+from torch import Tensor
+
 from mogao.training.cache import PictureCache
 from mogao.training.data import Crops, Pictures
 from mogao.training.machine import Machine
 from mogao.training.objective import Batch, Objective
 from mogao.training.recipe import Recipe
-
-VALIDATION_BATCHES = 16
 
 
 class Feed:
@@ -28,17 +28,18 @@ class Feed:
 
     def training(self, step: int) -> Batch:
         """This process's share of the step's batch."""
-        return self._batch(self._training, step)
+        return self._part(self._training, step * self.machine.processes + self.machine.rank)
 
-    def validation(self) -> Iterator[Batch]:
-        """The same batches each time, of held-out pictures where there are any."""
+    def validation(self, most: int) -> Iterator[Batch]:
+        """The same batches each time, of held-out pictures where there are any. One process takes them all."""
         content = self._validation[0]
-        for number in range(min(VALIDATION_BATCHES, math.ceil(len(content) / len(self._share(content, 0))))):
-            yield self._batch(self._validation, number)
+        for number in range(min(most, math.ceil(len(content) * self.machine.processes / content.sampling.batch))):
+            yield self._part(self._validation, number)
 
-    def _share(self, crops: Crops, number: int) -> range:
-        return self.machine.share(crops.sampling.batch, number)
-
-    def _batch(self, both: list[Crops], number: int) -> Batch:
-        content, style = (crops.take(self._share(crops, number), self.machine.device) for crops in both)
-        return Batch(*content, *style)
+    def _part(self, both: list[Crops], number: int) -> Batch:
+        """Each batch is cut into one part for each process, and the parts are numbered through the run."""
+        tensors: list[Tensor] = []
+        for crops in both:
+            each = crops.sampling.batch // self.machine.processes
+            tensors += crops.take(range(number * each, (number + 1) * each), self.machine.device)
+        return Batch(*tensors)

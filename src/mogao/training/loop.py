@@ -20,6 +20,8 @@ from mogao.training.machine import Machine
 from mogao.training.recipe import Recipe
 from mogao.training.trainer import NotFinite, Trainer
 
+VALIDATION_BATCHES = 16
+
 
 @dataclass(frozen=True)
 class Job:
@@ -44,8 +46,8 @@ def train(
     recipe, folder, first = job.recipe, RunFolder(job.output), machine.rank == 0
     say = say if first else lambda line: None
     _check_outputs(job)
-    content = Pictures(job.content, recipe.content.held_out, (recipe.seed, 0))
-    style = Pictures(job.style, recipe.style.held_out, (recipe.seed, 1))
+    content = Pictures(job.content, recipe.content.held_out)
+    style = Pictures(job.style, recipe.style.held_out)
     trainer = Trainer(recipe, machine, job.networks)
     if job.start:
         trainer.start_from(weights_path(job.start))
@@ -70,7 +72,8 @@ def train(
                     trainer.check_finite()
             except NotFinite as error:
                 kept = f"the checkpoint of step {saved} is intact" if saved else "there is no checkpoint yet"
-                raise MogaoError(f"stopped at step {done}: {error}; {kept}. Try a lower optimizer.lr") from None
+                advice = "Try a lower optimizer.lr, in a new folder"
+                raise MogaoError(f"stopped at step {done}: {error}; {kept}. {advice}") from None
             if log is not None:
                 log.pending.append(losses)
                 if done % recipe.every.log == 0 or done == steps:
@@ -88,9 +91,10 @@ def train(
 
 def _review(trainer: Trainer, feed: Feed, log: Log, done: int) -> None:
     try:
-        log.sheet(done, trainer.preview(next(feed.validation())))
+        log.sheet(done, trainer.preview(next(feed.validation(1))))
         if feed.validates:
-            log.validation(done, (trainer.assess(batch, done - 1) for batch in feed.validation()))
+            batches = feed.validation(min(VALIDATION_BATCHES, log.steps))  # a trial of a few steps stays short
+            log.validation(done, (trainer.assess(batch, done - 1) for batch in batches))
     except UnreadablePicture:
         warnings.warn("no preview or validation: none of a folder's held-out pictures can be read", stacklevel=2)
 

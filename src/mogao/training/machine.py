@@ -12,6 +12,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from mogao.errors import MogaoError
+from mogao.kernels.devices import fast_dtype, find_device
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,7 @@ class Machine:
     processes: int = 1
 
     def dtype(self, precision: str) -> torch.dtype:
-        """`auto` is bfloat16 only where the hardware has it: emulated, it is several times slower than float32."""
-        if self.device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        return torch.bfloat16 if precision == "bfloat16" or (precision == "auto" and native) else torch.float32
-
-    def share(self, batch: int, number: int) -> range:
-        """The numbers of this process's crops in the joined batch `number`."""
-        each = batch // self.processes
-        return range(number * batch + self.rank * each, number * batch + (self.rank + 1) * each)
+        return fast_dtype(self.device) if precision == "auto" else getattr(torch, precision)
 
     def mean(self, values: Tensor) -> Tensor:
         if self.processes > 1:
@@ -50,13 +41,7 @@ class Machine:
 
 @contextmanager
 def open_machine(name: str) -> Iterator[Machine]:
-    try:
-        device = torch.device(name)
-        if device.type == "cuda" and device.index is None:
-            device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError):
-        raise MogaoError(f"there is no device called {name} here; try cpu, cuda, cuda:1 or mps") from None
+    device = find_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if name == "cuda" else name)
     if device.type == "cuda":
         torch.cuda.set_device(device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:

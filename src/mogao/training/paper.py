@@ -6,7 +6,7 @@ from typing import Literal
 
 import torch
 import torch.nn.functional as F
-from pydantic import NonNegativeFloat
+from pydantic import Field, NonNegativeFloat
 from torch import Tensor
 
 from mogao.errors import MogaoError
@@ -17,20 +17,21 @@ from mogao.models.network import Encoding, Network
 from mogao.training.losses import gram_distance, haar_details, stray_response, total_variation
 from mogao.training.objective import Batch, Objective, ObjectiveSettings, Outcome
 
-TAPS = ("relu1_1", "relu2_1", "relu3_1", "relu4_1")
+CONTENT_LAYER = "relu4_1"
 
 
 class PaperSettings(ObjectiveSettings):
     """The λ of Eq 15, η of Eq 14 (`balance`), and the weight of §4.5.3's physical-mapping loss."""
 
     loss_network: Literal["vgg19", "vgg16"] = "vgg19"
+    style_layers: tuple[str, ...] = Field(default=("relu1_2", "relu2_2", "relu3_3"), min_length=1)
     content: NonNegativeFloat = 1
-    style: NonNegativeFloat = 1
-    wavelet: NonNegativeFloat = 1
-    ortho: NonNegativeFloat = 0.1
+    style: NonNegativeFloat = 2
+    wavelet: NonNegativeFloat = 1e4
+    ortho: NonNegativeFloat = 1
     balance: NonNegativeFloat = 1
     tv: NonNegativeFloat = 1
-    mapping: NonNegativeFloat = 0.1
+    mapping: NonNegativeFloat = 1
 
 
 class PaperObjective(Objective):
@@ -47,12 +48,12 @@ class PaperObjective(Objective):
             raise MogaoError("the dh-mamba objective trains a finished picture, so network.draws must be false")
         weights, encoding = self.settings, network.encode(batch.style)
         painted = _paint(network, batch, encoding)
-        made = self.vgg(painted, taps=TAPS)
+        *textures, made = self.vgg(painted, (*weights.style_layers, CONTENT_LAYER))
         with torch.no_grad():
-            (content,), style = self.vgg(batch.content, taps=TAPS[-1:]), self.vgg(batch.style, taps=TAPS)
+            (content,), style = self.vgg(batch.content, [CONTENT_LAYER]), self.vgg(batch.style, weights.style_layers)
         losses = {
-            "content": weights.content * F.mse_loss(made[-1].float(), content.float()),  # Eq 16
-            "style": weights.style * _grams(made, style),  # Eq 17
+            "content": weights.content * F.mse_loss(made.float(), content.float()),  # Eq 16
+            "style": weights.style * _grams(textures, style),  # Eq 17
             "wavelet": weights.wavelet * _grams(haar_details(painted), haar_details(batch.style)),  # Eq 18
             "tv": weights.tv * total_variation(painted),
         }

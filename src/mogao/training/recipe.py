@@ -125,7 +125,7 @@ def built_in() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
 
 
-def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
+def load_recipe(name: str | Path, overrides: Sequence[str] = (), steps: int | None = None) -> Recipe:
     """A built-in recipe or a TOML file, changed by overrides such as `optimizer.lr=1e-3`."""
     path = BUILT_IN / f"{name}.toml" if name in built_in() else Path(name)
     if not path.is_file():
@@ -134,12 +134,16 @@ def load_recipe(name: str | Path, overrides: Sequence[str] = ()) -> Recipe:
         tables = tomllib.loads(path.read_text("utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise MogaoError(f"{path} is not a TOML file in UTF-8: {error}") from None
+    return parse_recipe(tables, [*overrides, f"schedule.steps={steps}"] if steps else overrides)
+
+
+def changed(recipe: Recipe, overrides: Sequence[str]) -> Recipe:
+    return parse_recipe(recipe.model_dump(), overrides)
+
+
+def parse_recipe(tables: dict[str, Any], overrides: Sequence[str] = ()) -> Recipe:
     for override in overrides:
         _override(tables, override)
-    return parse_recipe(tables)
-
-
-def parse_recipe(tables: dict[str, Any]) -> Recipe:
     objective = tables.get("objective")
     name = objective.get("name") if isinstance(objective, dict) else None
     _check_keys({key: value for key, value in tables.items() if key not in ("objective", "network")}, Recipe)
@@ -188,6 +192,7 @@ def _check_keys(table: dict[str, Any], model: type[BaseModel], prefix: str = "")
     for key, value in table.items():
         if key not in model.model_fields:
             known = [*_keys(model, prefix), *_keys(Recipe, ""), *_keys(DhMambaConfig, "network.")]
+            known += _keys(OBJECTIVES["dh-mamba"].Settings, "objective.") if model is Recipe else []
             nearest = max(known, key=lambda name: difflib.SequenceMatcher(None, key, name.rpartition(".")[2]).ratio())
             raise MogaoError(f"a recipe has no key {prefix}{key}; the nearest is {nearest}")
         if isinstance(value, dict) and (inner := _tables(model).get(key)):

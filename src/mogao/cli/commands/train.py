@@ -37,8 +37,7 @@ def command(
     from mogao.training.machine import keep_freed_memory, open_machine
     from mogao.training.recipe import load_recipe
 
-    changes = [*(overrides or []), *([f"schedule.steps={steps}"] if steps else [])]
-    job = Job(load_recipe(recipe, changes), content, style, output, start, cache, networks)
+    job = Job(load_recipe(recipe, overrides or [], steps), content, style, output, start, cache, networks)
     keep_freed_memory()
     with open_machine(device) as machine, progress("training") as advance:
         train(job, machine, lambda line: print(line, flush=True), advance)

@@ -1,0 +1,40 @@
+"""`mogao ablate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mogao.cli.commands.train import Cache, Content, Networks, Overrides, Steps, Style
+from mogao.cli.console import progress, say
+from mogao.cli.options import Device
+
+Rows = Annotated[list[str] | None, typer.Option("--row", metavar="NAME", help="Only this row. Repeat it for several.")]
+
+
+def command(
+    recipe: Annotated[str, typer.Argument(help="dh-mamba-paper, dh-mamba-tiny or a TOML file.")],
+    content: Content,
+    style: Style,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A folder for the runs.")],
+    steps: Steps = None,
+    overrides: Overrides = None,
+    rows: Rows = None,
+    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many times to train each row.")] = 2,
+    pairs: Annotated[int, typer.Option(min=2, metavar="N", help="Score at most this many held-out photos.")] = 400,
+    fast: Annotated[bool, typer.Option("--fast", help="Score in bfloat16, on a CPU that has it.")] = False,
+    cache: Cache = None,
+    networks: Networks = None,
+    device: Device = "cpu",
+) -> None:
+    """Train and score every row of Dh-Mamba's Tables 3 and 4, and print the table. The same command resumes."""
+    from mogao.training.ablation.study import ablate
+    from mogao.training.loop import Job
+    from mogao.training.machine import keep_freed_memory, open_machine
+    from mogao.training.recipe import load_recipe
+
+    job = Job(load_recipe(recipe, overrides or [], steps), content, style, output, None, cache, networks)
+    keep_freed_memory()
+    with open_machine(device) as machine, progress("ablating") as advance:
+        table = ablate(job, machine, rows or [], seeds, pairs, fast, say, advance)
+    print(table, end="")

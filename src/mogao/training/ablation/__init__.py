@@ -1,0 +1,1 @@
+"""Tables 3 and 4 of Dh-Mamba, from one command."""

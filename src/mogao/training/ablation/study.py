@@ -1,0 +1,79 @@
+"""Train and score each row for each seed. Each is an ordinary run, so a study resumes as a run does."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from mogao.errors import MogaoError
+from mogao.models.weights import load_weights, weights_path
+from mogao.storage import atomic, file_hash
+from mogao.training.ablation.exam import Exam, Scores
+from mogao.training.ablation.rows import ROWS
+from mogao.training.ablation.table import table
+from mogao.training.loop import Job, train
+from mogao.training.machine import Machine
+from mogao.training.recipe import changed
+
+
+def runs(job: Job, rows: Sequence[str], seeds: int) -> list[tuple[str, Job]]:
+    """Every row for the first seed, then every row for the next."""
+    if unknown := [row for row in rows if row not in ROWS]:
+        raise MogaoError(f"there is no row called {unknown[0]}; the rows are {', '.join(ROWS)}")
+    if job.recipe.objective.name != "dh-mamba":
+        raise MogaoError(f"the tables need a recipe with the dh-mamba objective, not {job.recipe.objective.name}")
+    job, found = replace(job, cache=job.cache or job.output / "cache"), []
+    for seed in range(job.recipe.seed, job.recipe.seed + seeds):
+        for row in dict.fromkeys(rows or ROWS):
+            recipe = changed(job.recipe, [*ROWS[row].changes, f"seed={seed}"])
+            found.append((row, replace(job, recipe=recipe, output=job.output / f"{row}-{seed}")))
+    return found
+
+
+def ablate(
+    job: Job,
+    machine: Machine,
+    rows: Sequence[str] = (),
+    seeds: int = 2,
+    pairs: int = 400,
+    fast: bool = False,
+    say: Callable[[str], None] = print,
+    advance: Callable[[float], None] = lambda share: None,
+) -> str:
+    """The table, as Markdown. With no `rows`, all of them. Only the first process scores; the others return ""."""
+    planned = runs(job, rows, seeds)
+    exam = Exam(job, pairs, machine.device, fast)
+    results = defaultdict(list)
+    for done, (row, run) in enumerate(planned):
+        train(
+            run,
+            machine,
+            lambda line: say(f"{run.output.name}: {line}"),  # noqa: B023 - called within this turn of the loop
+            lambda share: advance((done + share) / len(planned)),  # noqa: B023
+        )
+        if machine.rank == 0:
+            results[row].append(_scores(run.output, exam))
+    if machine.rank:
+        return ""
+    networks = exam.judge.networks
+    return (
+        f"{table(results, exam.untouched())}\n{len(exam.photos)} held-out photos at {exam.size} px, against "
+        f"{len(exam.real)} crops of {len(exam.styles)} held-out styles. Lower is better. FID: {networks['fid']}. "
+        f"LPIPS: {networks['lpips']}. CFSD: {networks['cfsd']}. Scored in {networks['precision']}.\n"
+    )
+
+
+def _scores(run: Path, exam: Exam) -> Scores:
+    """Kept in the run's folder, for as long as the weights and the exam are the same."""
+    path, weights = run / "scores.json", weights_path(run)
+    basis = {"weights": file_hash(weights), "photos": len(exam.photos), "styles": len(exam.styles)}
+    basis |= exam.judge.networks
+    with suppress(OSError, ValueError, KeyError):
+        if (kept := json.loads(path.read_bytes()))["basis"] == basis:
+            return kept["scores"]
+    scores = exam.painted(load_weights(weights))
+    with atomic(path) as temporary:
+        temporary.write_text(json.dumps({"scores": scores, "basis": basis}, indent=2) + "\n")
+    return scores
