@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mogao.painting.stylizer import Stylizer, stylize
     from mogao.painting.video import paint_frames
     from mogao.scan import selective_scan
+    from mogao.training.learning import learn
 
 __all__ = [
     "MogaoError",
@@ -21,6 +22,7 @@ __all__ = [
     "Region",
     "Stylizer",
     "evaluate",
+    "learn",
     "paint_file",
     "paint_folder",
     "paint_frames",
@@ -39,6 +41,7 @@ _HOMES = {
     "paint_frames": "mogao.painting.video",
     "stylize": "mogao.painting.stylizer",
     "evaluate": "mogao.evaluation.scoring",
+    "learn": "mogao.training.learning",
     "recolor": "mogao.painting.recoloring.recolorer",
     "selective_scan": "mogao.scan",
 }

@@ -29,6 +29,8 @@ class Brush(BaseModel):
     width: float = 6
     """In pixels."""
     bend: float = 0.1
+    taper: float = 2
+    """0 is a block, and 2 an ellipse."""
     level: float = 0.05
     slant: float = 0.05
     swirl: float = 0.05
@@ -45,14 +47,17 @@ class Brush(BaseModel):
     """How much darker a stroke is at its sides."""
     daring: float = 0.2
     """The largest difference in colour that a stroke will paint over."""
+    fray: float = 1
+    """How much light strokes break a contour, and dark ones thicken it."""
 
     def traits(self) -> Tensor:
         return torch.tensor(list(self.model_dump().values()), dtype=torch.float32)
 
 
-def lay_strokes(under: Tensor, fields: Tensor, noise: Tensor, traits: Tensor) -> Tensor:
-    """[batch, 3, H, W], [batch, FIELDS, H / CELL, W / CELL], [batch, 1, H, W] and `Brush.traits` -> as `under`."""
+def lay_strokes(drawing: Tensor, fields: Tensor, noise: Tensor, traits: Tensor) -> Tensor:
+    """[batch, 4, H, W], [batch, FIELDS, H / CELL, W / CELL], [batch, 1, H, W] and `Brush.traits` -> a drawing."""
     brush = dict(zip(Brush.model_fields, traits.unbind(), strict=True))
+    under, ink = drawing.contiguous().split([3, 1], 1)
     forms, vigor, cover = fields.split([2, 1, 1], 1)
     order, light, warmth, tint, scatter = F.pixel_unshuffle(noise, CELL)[:, :6].split([1, 1, 1, 1, 2], 1)
     lean = torch.stack([brush["level"], -brush["slant"]])[:, None, None]
@@ -66,8 +71,12 @@ def lay_strokes(under: Tensor, fields: Tensor, noise: Tensor, traits: Tensor) ->
     change = (_laid(weights[:, None] * colors[..., None], shape) + relief) / total - under
     # A stroke that strays over an edge, or over an eye, fades out there.
     strayed = change.square().sum(1, keepdim=True) / brush["daring"] ** 2
-    cover = F.interpolate(cover.clamp(0, 1), scale_factor=CELL, mode="bilinear")
-    return torch.addcmul(under, change, cover / (1 + strayed.square()))
+    cover, fray = (
+        F.interpolate(x.contiguous(), scale_factor=CELL, mode="bilinear")
+        for x in (cover.clamp(0, 1), brush["fray"] * vigor)
+    )
+    change = change * (cover / (1 + strayed.square()))
+    return torch.cat([under + change, ink - fray * change[:, 1:2]], 1)
 
 
 def _eddies(noise: Tensor) -> Tensor:
@@ -97,7 +106,8 @@ def _sprites(brush: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
     along = (places * angles.cos() + places[:, None] * angles.sin()) / (brush["length"] / 2)
     across = (places[:, None] * angles.cos() - places * angles.sin()) / (brush["width"] / 2)
     across = across + brush["bend"] * (7 * angles).sin().sign() * (along.square() - 0.5)
-    outside = 3 * (along.square() + across.square()).square() + (places.square() + places[:, None].square()) ** 4 / 2e8
+    beyond = (places.square() + places[:, None].square()) ** 4 / 2e8  # rounds off whatever would not fit
+    outside = 3 * (along**4 + across**4 + brush["taper"] * (along * across).square()) + beyond
     bristles = (math.pi * brush["ridges"] * across + 40 * angles).cos()
     marks = brush["relief"] * bristles + brush["rim"] * (0.4 - across.square().clamp(max=1.5))
     return (-outside.clamp(max=24)).exp(), marks

@@ -12,16 +12,19 @@ from mogao.scan import selective_scan
 def zigzag(height: int, width: int, strip: int, vertical: bool = False, device: torch.device | str = "cpu") -> Tensor:
     """A visiting order of row-major tokens that snakes along each strip, and back along the next.
 
-    Every step is to a neighbour, but for a turn between strips, which may cross one strip's width.
+    Every step is to one of the eight neighbours.
     """
     rows, columns = torch.arange(height, device=device)[:, None], torch.arange(width, device=device)
-    (across, extent), (along, span) = ((columns, width), (rows, height)) if vertical else ((rows, height), (columns, width))  # fmt: skip
+    across, along, extent, span = (columns, rows, width, height) if vertical else (rows, columns, height, width)
     number = across // strip
     first = number * strip
     breadth = (extent - first).clamp(max=strip)
     along = torch.where(number % 2 == 0, along, span - 1 - along)
-    within = torch.where(along % 2 == 0, across - first, first + breadth - 1 - across)
-    step = (first * span + along * breadth + within).flatten()
+    depth, odd = across - first, along % 2
+    snaking = along * breadth + torch.where(odd == 0, depth, breadth - 1 - depth)
+    # A strip of even length would end on its near side, so its last two lines are taken together, towards the next.
+    turning = (span - 2) * breadth + 2 * depth + (odd + depth) % 2
+    step = (first * span + torch.where(along - odd == span - 2, turning, snaking)).flatten()
     return torch.empty_like(step).scatter(0, step, torch.arange(height * width, device=device))
 
 

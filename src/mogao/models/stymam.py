@@ -1,5 +1,6 @@
 """StyMam: patches, strip scans, CRSA and a decoder. It has no style encoder: it paints what it was trained on."""
 
+import copy
 from itertools import pairwise
 from typing import Literal
 
@@ -45,7 +46,7 @@ class Hand(nn.Module):
         self.factors = nn.Parameter(torch.zeros(len(Brush.model_fields)))
 
     def forward(self) -> Encoding:
-        traits = self.brush.traits().to(self.factors.device) * self.factors.exp()
+        traits = self.brush.traits().to(self.factors.device) * (3 * self.factors).tanh().exp()
         return {"affine": self.affine[None], "brush": traits[None]}
 
 
@@ -79,7 +80,7 @@ class StyMam(Network):
     def recall(self, collection: str) -> Encoding:
         return self.hands[self.collections.index(collection)]()
 
-    def plan(self, content: Tensor, encoding: Encoding) -> tuple[Tensor, Tensor]:
+    def plan(self, content: Tensor, affine: Tensor) -> tuple[Tensor, Tensor]:
         """The picture before any stroke is laid, and the features at a quarter of the size."""
         x, skips = (content * 4 - 2).contiguous(memory_format=torch.channels_last), []
         for embed in self.embed:
@@ -87,7 +88,7 @@ class StyMam(Network):
         x = self.groups(skips.pop())
         if self.attend is not None:
             x = x + self.attend(x)
-        affines = encoding["affine"][..., None, None].to(x.dtype).split(list(self.config.dims), 2)
+        affines = affine[..., None, None].to(x.dtype).split(list(self.config.dims), 2)
         for i in reversed(range(len(self.levels))):
             x = self.levels[i](torch.addcmul(affines[i][:, 1], x, 1 + affines[i][:, 0]))
             if i:
@@ -101,11 +102,17 @@ class StyMam(Network):
 
     def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
         """A batch shares the first encoding's brush."""
-        drawing, quarter = self.plan(content, encoding)
+        drawing, quarter = self.plan(content, encoding["affine"])
         if self.to_fields is None or noise is None:
             return drawing
-        painted = lay_strokes(drawing[:, :3].contiguous(), self.to_fields(quarter).float(), noise, encoding["brush"][0])
-        return torch.cat([painted, drawing[:, 3:]], 1)
+        return lay_strokes(drawing, self.to_fields(quarter).float(), noise, encoding["brush"][0])
+
+    def only(self, collection: str, name: str) -> "StyMam":
+        """A copy that knows one collection, under a new name."""
+        single = copy.deepcopy(self)
+        single.config = self.config.model_copy(update={"collections": {name: self.config.collections[collection]}})
+        single.collections, single.hands = (name,), nn.ModuleList([single.hands[self.collections.index(collection)]])
+        return single
 
 
 def _local(dim: int) -> nn.Module:

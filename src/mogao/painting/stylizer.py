@@ -73,12 +73,14 @@ class Stylizer:
         tensor = torch.from_numpy(painted).permute(2, 0, 1).to(pixels.device, pixels.dtype)
         return tensor[None] if pixels.dim() == 4 else tensor
 
-    def style(self, style: StyleLike) -> Style:
+    def style(self, style: StyleLike | Source) -> Style:
         """Encode a built-in name, a picture, or the path of a picture or a style file, to paint with many times."""
         if isinstance(style, Style):
             if style.model != self.fingerprint:
                 raise MogaoError("this style was encoded by other weights; encode it again with this Stylizer")
             return style
+        if isinstance(style, Source):
+            return self._encoded(style)
         if isinstance(style, str) and style in BUILT_IN:
             if style not in self._built_in:
                 self._built_in[style] = self._encoded(built_in_source(style))

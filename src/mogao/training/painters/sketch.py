@@ -5,14 +5,14 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from mogao.color.filters import blur, length, slopes
+from mogao.color.filters import blur, length, luma, slopes
 from mogao.errors import MogaoError
 from mogao.layers.brush import CELL
 from mogao.models.network import Network
 from mogao.models.stymam import StyMam
 from mogao.training.mural.draft import in_manner, perceived
 from mogao.training.mural.objective import MuralObjective, MuralSettings
-from mogao.training.objective import Batch, Outcome
+from mogao.training.objective import Batch, Losses, Outcome
 
 
 def fields(photo: Tensor, flat: Tensor) -> Tensor:
@@ -25,9 +25,16 @@ def fields(photo: Tensor, flat: Tensor) -> Tensor:
     forms = both[:, :2] / (both[:, 2:] + 3e-4)
     # Strokes are bold in grass and foliage, quiet in a clear sky or on a cheek, and keep off small, strong features.
     busy = blur(F.avg_pool2d(length(perceived(photo) - perceived(flat)), CELL), 2.0)
-    vigor = 0.45 + 0.75 * (busy / 0.03).tanh()
+    skin = blur(_skin(F.avg_pool2d(flat, CELL)), 1.5)
+    vigor = 0.55 + 0.65 * (busy / 0.03).tanh() * (1 - 0.9 * skin)
     feature = (near[:, 2:] - 0.6 * length(near[:, :2])).sqrt() / (0.03 + 0.9 * busy)
-    return torch.cat([forms, vigor, (1.7 - 1.1 * feature).clamp(0.1, 1)], 1)
+    return torch.cat([forms, vigor, (1.7 - (1.1 + 2 * skin) * feature).clamp(0.1, 1)], 1)
+
+
+def _skin(rgb: Tensor) -> Tensor:
+    """How much a colour is like skin, 0 to 1."""
+    red, green, blue = (rgb / (luma(rgb) + 0.1)).split(1, 1)
+    return (-(((red - green - 0.24) / 0.19) ** 4) - ((green - blue - 0.14) / 0.15) ** 4).clamp(min=-20).exp()
 
 
 class SketchSettings(MuralSettings):
@@ -43,26 +50,29 @@ class SketchObjective(MuralObjective):
     settings: SketchSettings
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
-        drawing, wanted, made = self._sketched(network, batch, step)
-        with torch.autocast(drawing.device.type, enabled=False):
-            error = made - fields(batch.content, batch.content_extra[:, :3])
-        return Outcome(self._copying(drawing, wanted) | {"fields": self.settings.fields * error.abs().mean()})
+        return Outcome(self._sketching(batch, *self._sketched(network, batch, self._in_turn(batch, step))))
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
-        drawing, wanted, made = self._sketched(network, batch, 0)
+        drawing, made, wanted = self._sketched(network, batch, self._in_turn(batch, 0))
         inked = drawing[:, :3] * (-16 * drawing[:, 3:]).sigmoid(), wanted[:, :3] * (1 - wanted[:, 3:])
         return [batch.content, *inked, made[:, :3] / 2 + 0.5, made[:, 3:]]
 
-    def _sketched(self, network: Network, batch: Batch, step: int) -> tuple[Tensor, Tensor, Tensor]:
-        """The network's underpainting, the wanted one, and the network's fields."""
+    def _in_turn(self, batch: Batch, step: int) -> list[str]:
+        names, count = list(self.settings.manners), len(batch.content)
+        return [names[(step * count + i) % len(names)] for i in range(count)]
+
+    def _sketched(self, network: Network, batch: Batch, names: list[str]) -> tuple[Tensor, Tensor, Tensor]:
+        """The network's underpainting and fields, and the wanted underpainting, with a collection for each crop."""
         manners = self.settings.manners
         if not isinstance(network, StyMam) or network.to_fields is None or set(manners) != set(network.collections):
             raise MogaoError("this objective needs a StyMam that draws, and a manner for each of its collections")
-        count = len(batch.content)
-        names = [network.collections[(step * count + i) % len(manners)] for i in range(count)]
         with torch.autocast(batch.content.device.type, enabled=False):
             manner = batch.content.new_tensor([(*manners[name], 0) for name in names])
             _, wanted = in_manner(batch.content, batch.content_extra, manner)
-        affine = torch.cat([network.recall(name)["affine"] for name in names])
-        drawing, quarter = network.plan(batch.content, {"affine": affine})
-        return drawing, wanted, network.to_fields(quarter).float()
+        drawing, quarter = network.plan(batch.content, torch.cat([network.recall(name)["affine"] for name in names]))
+        return drawing, network.to_fields(quarter).float(), wanted
+
+    def _sketching(self, batch: Batch, drawing: Tensor, made: Tensor, wanted: Tensor) -> Losses:
+        with torch.autocast(drawing.device.type, enabled=False):
+            error = made - fields(batch.content, batch.content_extra[:, :3])
+        return self._copying(drawing, wanted) | {"fields": self.settings.fields * error.abs().mean()}

@@ -1,0 +1,32 @@
+"""`mogao learn`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mogao.cli.commands.train import Networks
+from mogao.cli.console import progress, say
+from mogao.cli.options import Device
+
+
+def command(
+    pictures: Annotated[list[Path], typer.Argument(metavar="PICTURES...", help="Pictures, or folders of them.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The style file, such as my.mogao.")],
+    minutes: Annotated[
+        float, typer.Option(min=0, metavar="M", help="Also learn the brushwork, for this long. Ctrl-C keeps the best.")
+    ] = 0,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
+    networks: Networks = None,
+    device: Device = "cpu",
+) -> None:
+    """Make a style file from one picture or a collection."""
+    from mogao.training.learning import learn
+    from mogao.training.machine import keep_freed_memory
+
+    keep_freed_memory()
+    with progress("Learning") as advance:
+        learn(
+            pictures, output, minutes, overwrite=overwrite, device=device, networks=networks, say=say, advance=advance
+        )
+    say(f"paint with: mogao stylize PHOTO --style {output} -o OUT")

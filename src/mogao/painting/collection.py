@@ -1,0 +1,45 @@
+"""One style from several pictures, with no training."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from mogao.color.palette import find_palette
+from mogao.errors import MogaoError
+from mogao.media.pictures import open_picture
+from mogao.painting.finish import Surface
+from mogao.painting.style import SIDE, Source, picture_source, sample_colors
+
+MOST = 64
+"""Of a larger collection, this many pictures are read, evenly spaced."""
+
+
+def spaced(paths: Sequence[Path], most: int) -> list[Path]:
+    count = min(len(paths), most)
+    return [paths[i * len(paths) // count] for i in range(count)]
+
+
+def collection_source(paths: Sequence[Path]) -> Source:
+    """The pigments of all the pictures together, their mean hand, and the picture that is nearest to that hand."""
+    sources, colors, failures = [], [], []
+    for path in spaced(paths, MOST):
+        try:
+            picture = open_picture(path)
+            source, (sample, weights) = picture_source(picture), sample_colors(picture.reduced(SIDE, SIDE), 24)
+        except MogaoError as error:
+            failures.append(error)
+            continue
+        sources.append(source)
+        colors.append(sample[weights >= weights.max() / 2])
+    if not sources:
+        raise failures[0]
+    for failure in failures:
+        warnings.warn(f"skipping a picture: {failure}", stacklevel=2)
+    if len(sources) == 1:
+        return sources[0]
+    manner = torch.stack([source.manner for source in sources]).mean(0)
+    surface = Surface(*torch.tensor([source.surface for source in sources]).mean(0).tolist())
+    typical = min(sources, key=lambda source: float(source.manner.dist(manner)))
+    return Source(typical.picture, manner, find_palette(torch.cat(colors)), surface)

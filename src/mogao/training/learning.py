@@ -1,0 +1,64 @@
+"""`mogao.learn`: a style file from a user's pictures."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from mogao.errors import MogaoError
+from mogao.kernels.devices import find_device
+from mogao.media.folders import find_pictures
+from mogao.media.formats import PICTURE_SUFFIXES
+from mogao.painting.collection import collection_source
+from mogao.painting.style_file import save_style
+from mogao.storage import PathLike, protect_inputs
+
+PREVIEW = ".preview.jpg"
+
+
+def learn(
+    pictures: PathLike | Iterable[PathLike],
+    output: PathLike,
+    minutes: float = 0,
+    *,
+    overwrite: bool = False,
+    device: str = "cpu",
+    networks: PathLike | None = None,
+    say: Callable[[str], None] = lambda line: None,
+    advance: Callable[[float], None] = lambda share: None,
+) -> Path:
+    """Write a style file from pictures, or folders of them, and return its path.
+
+    With `minutes`, a network is also trained for that long. The file always holds the best style so far, and
+    `<output>.preview.jpg` shows it. `networks` is a folder that holds VGG-16, in place of the model hub.
+    """
+    if not 0 <= minutes < math.inf:
+        raise MogaoError(f"minutes must be 0 or more, not {minutes}")
+    start, path, paths, place = time.monotonic(), Path(output), _found(pictures), find_device(device)
+    if path.suffix.lower() in PICTURE_SUFFIXES:
+        raise MogaoError(f"{path} would be taken for a picture; name the style file {path.with_suffix('.mogao')}")
+    protect_inputs(paths, [path])
+    if path.is_file() and not overwrite:
+        raise MogaoError(f"{path} already exists; choose another name, or replace it with --overwrite")
+    source = collection_source(paths)
+    if not minutes:
+        save_style(source, path)
+        return path
+    from mogao.training.painters.lesson import Lesson  # needs the `train` extra
+
+    lesson = Lesson(source, paths, place, None if networks is None else Path(networks))
+    lesson.take(start + 60 * minutes, path, path.with_name(path.name + PREVIEW), say, advance)
+    return path
+
+
+def _found(pictures: PathLike | Iterable[PathLike]) -> list[Path]:
+    given = [Path(path) for path in ([pictures] if isinstance(pictures, str | os.PathLike) else pictures)]
+    paths = []
+    for path in given:
+        if not path.exists():
+            raise MogaoError(f"there is no picture or folder called {path}")
+        paths += [p for p in find_pictures(path) if not p.name.endswith(PREVIEW)] if path.is_dir() else [path]
+    if not paths:
+        raise MogaoError(f"there are no pictures in {', '.join(map(str, given)) or 'an empty list'}")
+    return paths
