@@ -67,7 +67,7 @@ def command(
         raise MogaoError("-o needs the name of a file or a folder")
 
     from mogao.media import provenance
-    from mogao.media.formats import output_format
+    from mogao.media.formats import PICTURE_SUFFIXES, output_format
     from mogao.media.pictures import open_picture
     from mogao.painting.plan import Task, is_folder_run, plan
     from mogao.painting.recoloring.recolorer import Recolorer
@@ -75,6 +75,7 @@ def command(
 
     many = is_folder_run(inputs, output)
     tasks = plan(inputs, output, pyramid) if many else [Task(inputs[0], Path(output))]
+    tasks = [task for task in tasks if task.source in inputs or task.source.suffix.lower() in PICTURE_SUFFIXES]
     if len(tasks) > 1 and (save_lut or report):
         raise MogaoError("--save-lut and --report take one input; fit one scan, then give the others its --lut")
     masks, luts = masks or [], luts or []

@@ -19,9 +19,11 @@ def _features(lab: np.ndarray) -> np.ndarray:
     chroma = np.sqrt((ab**2).sum(axis=1, keepdims=True) + 8**2)
     family = np.exp(4 * (ab @ [np.cos(_HUES), np.sin(_HUES)] / chroma - 1))
     by_hue = [family * (chroma - 8), family * ab[:, :1], family * ab[:, 1:]]
-    # Redness starts beyond the warmth of plaster and ink, and soon levels off.
-    red = 15 * np.tanh(np.logaddexp(0, (ab[:, :1] - 7) / 2) / 7.5) * family[:, :1]
-    dark_red = red / (1 + np.exp((light + 5) / 7))
+    # Redness starts beyond the warmth of plaster and ink. It dies away towards white and among vivid reds, which
+    # cannot have darkened, and have no room to brighten.
+    beyond = np.logaddexp(0, (lab[:, 1:2] - 7) / 2) * 2
+    red = beyond * np.exp(-((beyond / 24) ** 1.5)) * family[:, :1] * (45 - light) / 60
+    dark_red = red / (1 + np.exp(light / 10))
     return np.hstack([np.ones_like(light), light, light**2 / 50, ab, red, dark_red, *by_hue])
 
 
@@ -44,7 +46,7 @@ def _mode(size: float, *terms: tuple[int, str, float]) -> np.ndarray:
 
 
 # Red lead went dark, and nothing else changed. The way back is from dark brown to bright red.
-RED_LEAD = np.array([_mode(2, (RED, "L", 1.4), (DARK_RED, "L", -0.5), (DARK_RED, "a", 0.85), (DARK_RED, "b", 0.8))])
+RED_LEAD = np.array([_mode(2, (RED, "L", 1.1), (DARK_RED, "a", 0.85), (DARK_RED, "b", 0.8))])
 
 TONES_ONLY = np.array([_mode(25, (ONE, "L", 1)), _mode(0.2, (LIGHT, "L", 1)), _mode(0.06, (LIGHT_SQUARED, "L", 1))])
 

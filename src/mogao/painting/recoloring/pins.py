@@ -13,6 +13,7 @@ from mogao.errors import MogaoError
 
 MAX_PINS = 64
 _STEPS = 10
+_AXES = np.array([0.55, 1, 1])  # Lightness counts for less, so that a pigment's folds and shadows travel with it.
 
 Color = str | Sequence[int] | np.ndarray
 PinsLike = str | Mapping[Color, Color] | Iterable[str | Sequence[Color]]
@@ -78,10 +79,10 @@ def pull(lab: np.ndarray, starts: np.ndarray, ends: np.ndarray, anchors: np.ndar
     radius = np.clip(0.4 * np.linalg.norm(ends - starts, axis=1).max(), 12, 20)
 
     def nearness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return np.exp(squared_distances(first, second) / (-2 * radius**2))
+        return np.exp(squared_distances(first * _AXES, second * _AXES) / (-2 * radius**2))
 
     held = np.vstack([starts, anchors])
-    apart = squared_distances(anchors, starts).min(axis=1)
+    apart = squared_distances(anchors * _AXES, starts * _AXES).min(axis=1)
     slack = np.concatenate([np.full(len(starts), 1e-3), 0.3 + (20**2 / (apart + 1)) ** 2])
     for steps_left in range(_STEPS, 0, -1):
         wanted = np.vstack([(ends - held[: len(ends)]) / steps_left, np.zeros_like(anchors)])

@@ -1,0 +1,90 @@
+import base64
+import hashlib
+import io
+import re
+
+import numpy as np
+import pytest
+import pyvips
+from PIL import Image
+
+from mogao import MogaoError, Recolorer, recolor
+from mogao.media import vips
+
+
+def save(path, rgb, profile=None):
+    """The numbers as they are, in 16 bits, tagged with one of libvips' profiles."""
+    image = pyvips.Image.new_from_array(np.rint(rgb * 65535).astype(np.uint16)).copy(interpretation="rgb16")
+    image.write_to_file(str(path), **{"profile": profile} if profile else {})
+    return path
+
+
+def load(path):
+    return pyvips.Image.new_from_file(str(path))
+
+
+def convert(rgb, source, target):
+    image = pyvips.Image.new_from_array(np.rint(rgb * 65535).astype(np.uint16)).copy(interpretation="rgb16")
+    return image.icc_transform(target, input_profile=source, depth=16).numpy() / 65535
+
+
+def test_a_wide_16_bit_scan_keeps_its_depth_its_profile_and_colors_beyond_srgb(tmp_path, truth):
+    picture = truth.copy()
+    picture[:16] = (0.1, 0.7, 0.3)
+    assert np.abs(convert(convert(picture, "p3", "srgb"), "srgb", "p3") - picture).max() > 0.1
+    source = save(tmp_path / "in.tif", picture, "p3")
+    Recolorer(source, pins="3e548c=3050a0")().save(tmp_path / "out.tif")
+    out = load(tmp_path / "out.tif")
+    assert out.get("icc-profile-data") == load(source).get("icc-profile-data")
+    assert len(np.unique(out.numpy())) > 10_000
+    np.testing.assert_allclose(out.numpy()[:16] / 65535, picture[:16], atol=0.02)
+
+
+def test_a_scan_in_another_space_gives_the_same_colors(tmp_path, faded, reference, error):
+    Recolorer(save(tmp_path / "in.tif", convert(faded, "srgb", "p3"), "p3"), reference)().save(tmp_path / "out.tif")
+    assert error(convert(load(tmp_path / "out.tif").numpy() / 65535, "p3", "srgb"), recolor(faded, reference)) < 0.5
+
+
+def test_thin_strips_give_the_same_pixels(monkeypatch, faded, reference):
+    recoloring = Recolorer(faded, reference, mask=np.linspace(0, 1, 48 * 64).reshape(48, 64))()
+    [(_, whole)] = recoloring.strips()
+    monkeypatch.setattr(vips, "STRIP_PIXELS", 700)
+    strips = [strip for _, strip in recoloring.strips()]
+    assert len(strips) > 10
+    np.testing.assert_array_equal(np.vstack(strips), whole)
+
+
+def test_a_saved_lut_repeats_the_result_and_knows_its_space(tmp_path, faded, reference):
+    Recolorer(faded, reference)(hue=0.5).save_luts(tmp_path / "a.cube")
+    np.testing.assert_array_equal(recolor(faded, lut=tmp_path / "a.cube"), recolor(faded, reference, hue=0.5))
+    with pytest.raises(MogaoError, match="another colour space"):
+        recolor(save(tmp_path / "p3.tif", faded, "p3"), lut=tmp_path / "a.cube")
+
+
+def test_the_record_has_hashes_and_settings_and_no_path(tmp_path, faded, reference):
+    inputs = save(tmp_path / "secret-wall.tif", faded), save(tmp_path / "secret-copy.tif", reference)
+    recoloring = Recolorer(*inputs)(strength=0.75)
+    recoloring.save(tmp_path / "out.jpg")
+    xmp = Image.open(tmp_path / "out.jpg").info["xmp"].decode()
+    hashes = [hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs]
+    for words in "digitalsourcetype/algorithmicallyEnhanced", "computed hypothesis", '"strength": 0.75', *hashes:
+        assert words in xmp
+    assert b"secret" not in (tmp_path / "out.jpg").read_bytes()
+    for path in inputs:
+        with pytest.raises(MogaoError, match="overwrite the input"):
+            recoloring.save(path)
+
+
+def test_the_report_stands_alone_and_marks_the_pigment_that_the_reference_lacks(tmp_path, truth):
+    picture = truth.copy()
+    picture[:24] = (0.55, 0.2, 0.65)
+    page = Recolorer(save(tmp_path / "<b>wall.png", picture), truth)().report()
+    assert "&lt;b&gt;wall.png" in page
+    assert not re.search(rf"https?:|<b>wall|{re.escape(str(tmp_path))}", page)
+    assert re.findall(r'class="palette"><b>(\w+)', page) == ["Now", "Recoloured", "Reference"]
+    pictures = [Image.open(io.BytesIO(base64.b64decode(data))) for data in re.findall('base64,([^"]+)', page)]
+    before, _, _, evidence = map(np.asarray, pictures)
+    assert np.abs(before - picture * 255).mean() < 3
+    flagged = evidence[..., 1] < 50
+    assert flagged[:24].all()
+    assert flagged[24:].mean() < 0.01
