@@ -14,6 +14,7 @@ def test_built_in_recipes_survive_a_round_trip(name):
 def test_the_papers_recipe_is_its_section_4_1():
     recipe = load_recipe("dh-mamba-paper")
     network, optimizer = recipe.network, recipe.optimizer
+    assert network == type(network)()
     assert (network.patch, network.dims, network.depths) == (4, (96, 192, 384), (2, 2, 2))
     assert (network.state, network.code, network.memory, network.residual) == (16, 64, "prefix", False)
     assert (optimizer.name, optimizer.lr, optimizer.weight_decay) == ("adamw", 1e-4, 1e-2)

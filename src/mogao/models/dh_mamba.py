@@ -23,7 +23,7 @@ class DhMambaConfig(Config):
     patch: Literal[2, 4] = 4
     dims: tuple[PositiveInt, ...] = (96, 192, 384)
     depths: tuple[NonNegativeInt, ...] = (2, 2, 2)
-    decoder_depths: tuple[NonNegativeInt, ...] = (2, 2, 2)
+    decoder_depths: tuple[NonNegativeInt, ...] = (1, 1, 1)  # after CrossMamba, which makes two
     expand: PositiveInt = 2
     state: PositiveInt = 16
     code: PositiveInt = 64
