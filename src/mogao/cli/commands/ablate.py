@@ -13,7 +13,7 @@ Rows = Annotated[list[str] | None, typer.Option("--row", metavar="NAME", help="O
 
 
 def command(
-    recipe: Annotated[str, typer.Argument(help="dh-mamba-paper, dh-mamba-tiny or a TOML file.")],
+    recipe: Annotated[str, typer.Argument(help="dh-mamba-paper, dh-mamba-tiny, stymam-paper or a TOML file.")],
     content: Content,
     style: Style,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A folder for the runs.")],
@@ -27,7 +27,7 @@ def command(
     networks: Networks = None,
     device: Device = "cpu",
 ) -> None:
-    """Train and score every row of Dh-Mamba's Tables 3 and 4, and print the table. The same command resumes."""
+    """Train and score every ablation in the recipe's paper, and print the table. The same command resumes."""
     from mogao.training.ablation.study import ablate
     from mogao.training.loop import Job
     from mogao.training.machine import keep_freed_memory, open_machine

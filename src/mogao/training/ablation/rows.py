@@ -7,6 +7,7 @@ class Row(NamedTuple):
     changes: tuple[str, ...]
     paper: dict[str, float]
     """Where the row stands in the paper, and its ArtFID there."""
+    objective: str = "dh-mamba"
 
 
 _DYNAMICS, _HSV, _CROSS = (f"network.{name}=false" for name in ("style_dynamics", "hsv_modulator", "cross_mamba"))
@@ -22,4 +23,9 @@ ROWS = {
     "no-dynamic-dt": Row((_DYNAMICS,), {"4 E": 164.89}),
     "no-orthogonal-loss": Row(("objective.ortho=0",), {"4 F": 184.29}),
     "no-modal-embedding": Row(("network.modal_embedding=false",), {"4 G": 184.78}),
+    # StyMam's §3.3, which shows pictures and no scores.
+    "stymam": Row((), {}, "stymam"),
+    "no-strips": Row(("network.strip=0",), {}, "stymam"),
+    "no-crsa": Row(("network.crsa=false",), {}, "stymam"),
+    "vgg-encoder": Row(("network.encoder='vgg'",), {}, "stymam"),
 }

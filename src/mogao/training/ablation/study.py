@@ -20,13 +20,14 @@ from mogao.training.recipe import changed
 
 def runs(job: Job, rows: Sequence[str], seeds: int) -> list[tuple[str, Job]]:
     """Every row for the first seed, then every row for the next."""
-    if unknown := [row for row in rows if row not in ROWS]:
-        raise MogaoError(f"there is no row called {unknown[0]}; the rows are {', '.join(ROWS)}")
-    if job.recipe.objective.name != "dh-mamba":
-        raise MogaoError(f"the tables need a recipe with the dh-mamba objective, not {job.recipe.objective.name}")
+    objective = job.recipe.objective.name
+    if not (known := [name for name, row in ROWS.items() if row.objective == objective]):
+        raise MogaoError(f"the tables need a recipe with the dh-mamba objective or the stymam one, not {objective}")
+    if unknown := [row for row in rows if row not in known]:
+        raise MogaoError(f"there is no row called {unknown[0]}; the rows are {', '.join(known)}")
     job, found = replace(job, cache=job.cache or job.output / "cache"), []
     for seed in range(job.recipe.seed, job.recipe.seed + seeds):
-        for row in dict.fromkeys(rows or ROWS):
+        for row in dict.fromkeys(rows or known):
             recipe = changed(job.recipe, [*ROWS[row].changes, f"seed={seed}"])
             found.append((row, replace(job, recipe=recipe, output=job.output / f"{row}-{seed}")))
     return found
