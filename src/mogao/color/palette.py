@@ -19,8 +19,8 @@ KNEE = 0.2
 TO_OPPONENT = torch.tensor([LUMA, (0, 0, 1), (1, 0, 0)]) - torch.tensor([(0, 0, 0), LUMA, LUMA])
 _TO_RGB = TO_OPPONENT.inverse()
 _IMPORTANCE = torch.tensor([[1.0], [1.1], [1.4]])
-_SHADING = torch.tensor([[0.35], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
-_SOFTNESS = 0.005
+_SHADING = torch.tensor([[0.25], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
+_SOFTNESS = 0.003
 
 
 class Palette(NamedTuple):
@@ -72,13 +72,16 @@ def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
         return _nearness(toned * _IMPORTANCE, subjects * _IMPORTANCE) / _SOFTNESS - 12 * cool * skin, toned
 
     # Damped Sinkhorn steps: a photo leans towards the style's proportions, and need not reach them.
-    near, _ = nearness(sample, _skin(sample))
+    near, _ = nearness(sample, like_skin(sample))
     wanted, bias = (palette.shares + 1e-4).log()[:, None], torch.zeros_like(cool)
     for _ in range(6):
         used = _members(near + bias) @ weights[:, None]
         bias = palette.insistence * (bias + wanted - (used + 0.01).log())
     near, toned = nearness(_NODES, _NODES_SKIN)
     painted = (pigments - _SHADING * subjects) @ _members(near + bias) + _SHADING * toned
+    # A face crosses several pigments, and would come out in patches: it keeps some of its own colour.
+    flesh = torch.cat([toned[:1], 0.8 * _NODES[1:] * (toned[:1] + 0.2) / (_NODES[:1] + 0.2)])
+    painted = torch.lerp(painted, flesh, 0.4 * _NODES_SKIN)
     change = (_TO_RGB @ painted).clamp(0, 1) - _TO_RGB @ _NODES
     exposed = 1 - 0.75 * _NODES_SKIN * (4 * _NODES[:1]).clamp(0, 1)
     return torch.cat([change, exposed]).T.reshape(*GRID, 4)
@@ -112,7 +115,7 @@ def _toned(points: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, pa
     return torch.cat([lifted + hold * (matched - lifted), chroma])
 
 
-def _skin(points: Tensor) -> Tensor:
+def like_skin(points: Tensor) -> Tensor:
     """How much a colour is like skin of any tone, 0 to 1. Skin takes no green or blue pigment."""
     blue, red = (points[1:] / (points[:1] + 0.15)).unbind(0)
     return ((16 * (red + 0.2 * blue) - 0.3).clamp(0, 1) * (1.5 - 30 * blue).clamp(0, 1) * (4 - 7 * red).clamp(0, 1))[None]
@@ -125,4 +128,4 @@ def _nodes() -> Tensor:
 
 
 _NODES = _nodes()
-_NODES_SKIN = _skin(_NODES)
+_NODES_SKIN = like_skin(_NODES)

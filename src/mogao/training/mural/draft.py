@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.filters import blur, length, luma, slopes
+from mogao.color.palette import TO_OPPONENT, like_skin
 from mogao.training.mural.flow import along, displaced, normals
 
 
@@ -58,6 +59,15 @@ def shapes(photo: Tensor, scale: float) -> Tensor:
     return along(x, normals(perceived(x), 1.5)[0], 1.3)
 
 
+def crest(energy: Tensor, normal: Tensor, importance: Tensor, reach: float) -> Tensor:
+    """A ridge of even width where `energy` peaks across the flow, found from a parabola through three samples."""
+    left, right = displaced(energy, reach * normal), displaced(energy, -reach * normal)
+    bend = (2 * energy - left - right).clamp(min=1e-5)
+    distance = (reach / 2 * (left - right).abs() / bend).clamp(max=8)
+    peaked = (bend / (energy + 1e-3) * 14).tanh()
+    return (importance * peaked / 1.3).tanh() * (distance.square() / -2.0).exp()
+
+
 def outlines(photo: Tensor, flat: Tensor) -> Tensor:
     """A fine and a broad ridge along each contour, whose height is the contour's importance, 0 to 1."""
     seen = blur(perceived(torch.lerp(photo, flat, 0.6)), 0.9)
@@ -67,14 +77,21 @@ def outlines(photo: Tensor, flat: Tensor) -> Tensor:
     groove = (displaced(light, 2.2 * normal) + displaced(light, -2.2 * normal) - 2 * light).clamp(min=0)
     # Steps and dark grooves in one energy, which peaks once on a thin dark line and not on each of its sides.
     energy = along(blur(torch.hypot(step, 0.75 * groove), 0.7), normal, 3.0)
-    left, right = displaced(energy, 1.5 * normal), displaced(energy, -1.5 * normal)
-    bend = (2 * energy - left - right).clamp(min=1e-5)
-    distance = (0.75 * (left - right).abs() / bend).clamp(max=8)
-    peaked = (bend / (energy + 1e-3) * 14).tanh()
-    importance = energy * (0.35 + 0.65 * agreement) / (0.06 + 1.7 * clutter(photo)) * peaked
-    fine = along((importance / 1.3).tanh() * (distance.square() / -2.0).exp(), normal, 3.5)
+    importance = energy * (0.35 + 0.65 * agreement) / (0.06 + 1.7 * clutter(photo))
+    fine = along(crest(energy, normal, importance, 1.5), normal, 3.5)
     wider = torch.maximum(displaced(fine, 0.9 * normal), displaced(fine, -0.9 * normal))
     return torch.cat([fine, blur(torch.maximum(fine, wider), 0.5)], 1)
+
+
+def wisps(flat: Tensor, contours: Tensor) -> Tensor:
+    """Long fine lines along the soft forms that have no contour, such as clouds, folds and hills. Skin gets few."""
+    seen = blur(perceived(flat), 2.0)
+    normal, agreement = normals(seen, 4.0)
+    energy = along(length(torch.cat(slopes(seen), 1)), normal, 6.0)
+    skin = blur(like_skin(TO_OPPONENT @ flat[0].flatten(1)).view_as(contours) * (4 * luma(flat) - 0.6).clamp(0, 1), 3.0)
+    importance = energy * agreement / (0.003 + 0.012 * skin + 0.6 * blur(energy, 7.0))
+    free = (1 - 3.5 * blur(contours, 1.6)).clamp(0, 1)
+    return along(crest(energy, normal, importance, 2.0) * free, normal, 6.0)
 
 
 def strokes(photo: Tensor, noise: Tensor) -> Tensor:
@@ -88,6 +105,11 @@ def planes(photo: Tensor) -> Tensor:
     flat = shapes(photo, 1.6)
     night = blur((3.0 - 12 * F.max_pool2d(luma(flat), 7, 1, 3)).clamp(0, 1), 2.0)
     return torch.cat([flat, outlines(photo, flat), night, (strokes(photo, noise) + 1) / 2, noise / 8 + 0.5], 1)
+
+
+def with_wisps(planes: Tensor) -> Tensor:
+    lines = torch.maximum(planes[:, 3:5], wisps(planes[:, :3], planes[:, 3:4]))
+    return torch.cat([planes[:, :3], lines, planes[:, 5:]], 1)
 
 
 def in_manner(photo: Tensor, planes: Tensor, manner: Tensor) -> tuple[Tensor, Tensor]:

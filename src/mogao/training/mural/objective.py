@@ -15,6 +15,12 @@ from mogao.training.objective import Batch, Losses, Objective, ObjectiveSettings
 
 
 class MuralSettings(ObjectiveSettings):
+    """The losses' weights. `missed_ink` is how much worse a missing line is than a stray one, and `accents` adds a
+    squared error, which favours small dark marks such as eyes."""
+
+    wisps: bool = False
+    missed_ink: NonNegativeFloat = 1.5
+    accents: NonNegativeFloat = 0
     shapes: NonNegativeFloat = 10
     edges: NonNegativeFloat = 10
     ink: NonNegativeFloat = 1
@@ -25,10 +31,13 @@ class MuralObjective(Objective):
 
     def __init__(self, settings: MuralSettings, networks: Path | None = None) -> None:
         super().__init__(settings, networks)
-        self.settings, self.cache_key = settings, "draft 1"
+        self.settings, self.cache_key = settings, "draft 1" + " with wisps" * settings.wisps
 
     def prepare(self, picture: Tensor) -> Tensor:
-        return (draft.planes(picture[None])[0] * 255).round().clamp(0, 255).byte()
+        planes = (draft.planes(picture[None]) * 255).round().clamp(0, 255)
+        if self.settings.wisps:
+            planes = (draft.with_wisps(planes / 255) * 255).round()
+        return planes[0].byte()
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
         manner = torch.rand(len(batch.style), len(MANNER), generator=generator).to(batch.style.device)
@@ -39,9 +48,12 @@ class MuralObjective(Objective):
         # The palette lifts the shadows, so an error there shows more.
         error = (drawing[:, :3] - wanted[:, :3]) / (0.5 + luma(wanted))
         edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
-        ink = F.binary_cross_entropy_with_logits(8 * drawing[:, 3], wanted[:, 3], pos_weight=drawing.new_tensor(1.5))
-        weights = self.settings
-        return {"shapes": weights.shapes * error.abs().mean(), "edges": weights.edges * edges, "ink": weights.ink * ink}
+        weights, missed = self.settings, drawing.new_tensor(self.settings.missed_ink)
+        return {
+            "shapes": weights.shapes * error.abs().mean() + weights.accents * error.square().mean(),
+            "edges": weights.edges * edges,
+            "ink": weights.ink * F.binary_cross_entropy_with_logits(8 * drawing[:, 3], wanted[:, 3], pos_weight=missed),
+        }
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
         manner = batch.style.new_tensor([0.5, 1, 0]).expand(len(batch.style), -1)
