@@ -10,7 +10,7 @@ from triton.compiler import ASTSource  # noqa: E402
 from mogao.scan import gpu  # noqa: E402
 
 
-@pytest.mark.parametrize("ones", [False, True], ids=["any sizes", "sizes of 1"])
+@pytest.mark.parametrize("ones", [False, True], ids=["multiples of 16", "sizes of 1"])
 @pytest.mark.parametrize(
     ("kernel", "switch"),
     [
@@ -24,13 +24,14 @@ from mogao.scan import gpu  # noqa: E402
     ids=str,
 )
 def test_each_kernel_compiles_for_an_h100(kernel, switch, ones):
-    """Triton makes a constant of any argument that equals 1, which is another program."""
+    """Triton builds a program of its own for arguments that are 1, or multiples of 16."""
     function, counts = getattr(gpu, kernel), ("jobs", "length", "dim", "size")
     _, sizes = gpu._layout(torch.empty(1, 1, 1), torch.empty(1, 1 if ones else 16))
     constants = {name: sizes[name] for name in ("CHUNK", "DIMS", "STATES")} | switch
     constants |= {name: 1 for name in counts if ones and name in function.arg_names}
     kinds = {"order": "*i64"} | dict.fromkeys(counts, "i32") | dict.fromkeys(constants, "constexpr")
-    source = ASTSource(function, {name: kinds.get(name, "*fp32") for name in function.arg_names}, constants)
+    aligned = {(i,): [["tt.divisibility", 16]] for i, name in enumerate(function.arg_names) if name not in constants}
+    source = ASTSource(function, {name: kinds.get(name, "*fp32") for name in function.arg_names}, constants, aligned)
     compiled = triton.compile(source, GPUTarget("cuda", 90, 32), {"num_warps": sizes["num_warps"]})
     assert compiled.asm["cubin"]
 
