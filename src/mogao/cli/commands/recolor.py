@@ -148,7 +148,7 @@ def _regions(
     opened = [[open_picture(path) for path in group] for group in references] or [[]]
     return [
         Region(
-            opened[i % len(opened)],
+            tuple(opened[i % len(opened)]),
             parse_pins(pinned[i]),
             masks[i] if masks else None,
             luts[i % len(luts)] if luts else None,
