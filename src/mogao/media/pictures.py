@@ -17,7 +17,7 @@ import pyvips
 from mogao.errors import MogaoError
 from mogao.media import spaces, upright, vips
 from mogao.media.alpha import fill_hidden
-from mogao.media.formats import UNREADABLE, check_size
+from mogao.media.formats import UNREADABLE, VIDEO_SUFFIXES, check_size
 from mogao.media.rights import Rights, read_rights
 from mogao.storage import PathLike, check_readable, file_hash
 
@@ -144,7 +144,9 @@ def open_picture(path: PathLike) -> PictureFile:
         # libvips says nothing of an animated PNG's later frames, or of a PNG profile that it has dropped.
         png_chunks = _png_chunks(path) if image.get("vips-loader").startswith("png") else set()
         if b"acTL" in png_chunks or _has_more_pages(path, image):
-            raise MogaoError(f"{path} has several pages or frames; save each as a picture, or an animation as video")
+            raise MogaoError(
+                f"{path} has several pages or frames; save each as a picture, or an animation as GIF or MP4"
+            )
         if image.get_typeof("heif-compression") and image.get("heif-compression") == "hevc":
             raise MogaoError(_unreadable(path, UNREADABLE[".heic"]))
         if image.format not in ("uchar", "ushort") and image.interpretation != "labs":
@@ -168,6 +170,15 @@ def open_picture(path: PathLike) -> PictureFile:
         is_jpeg=is_jpeg,
         heeds_warnings=is_jpeg,
     )
+
+
+def is_video(path: PathLike) -> bool:
+    """By its ending, and for a GIF by whether it moves."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".gif":
+        with suppress(pyvips.Error):  # `open_picture` will say what is wrong.
+            return _has_more_pages(Path(path), vips.load(path))
+    return suffix in VIDEO_SUFFIXES
 
 
 def _dpi(image: pyvips.Image) -> tuple[float, float] | None:

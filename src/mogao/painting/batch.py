@@ -11,6 +11,7 @@ from typing import Any
 from mogao.errors import MogaoError
 from mogao.media import provenance
 from mogao.media.arrays import PictureLike
+from mogao.media.pictures import is_video
 from mogao.painting.files import Job, Progress, check_file, make_job
 from mogao.painting.plan import Task, plan
 from mogao.storage import PathLike, protect_inputs
@@ -86,10 +87,18 @@ def _paint(task: Task, job: Job, overwrite: bool, progress: Progress) -> bool:
     """False if the output is up to date."""
     picture = check_file(*task, job.settings, [mask for _, mask in job.regions], job.pyramid)
     if os.path.isfile(task.output) and not overwrite:  # noqa: PTH113 (Path.is_file raises if the folder is closed)
-        found = provenance.read_record(task.output) or {}
+        found = _record(task.output) or {}
         if found == job.record(picture):
             return False
         if found.get("source_type") != provenance.PAINTED:
             raise MogaoError(f"{task.output} exists and Mogao did not paint it; move it, or ask to --overwrite")
     job.paint(picture, task.output, progress)
     return True
+
+
+def _record(output: Path) -> dict[str, Any] | None:
+    if not is_video(output):
+        return provenance.read_record(output)
+    from mogao.media.video.writing import read_record
+
+    return read_record(output)

@@ -12,6 +12,7 @@ from mogao.media import vips
 from mogao.painting.finish import Surface
 from mogao.painting.finish_fused import finish_rows
 from mogao.painting.settings import Settings
+from mogao.painting.wall import STILL, Drift
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,14 @@ class Coat:
     drawing: Tensor
     table: Tensor
     surface: Surface
+    drift: Drift = STILL
 
     def toward(self, other: "Coat", share: float) -> "Coat":
         if share == 1:
             return other
         drawing = self.drawing if self.drawing is other.drawing else self.drawing.lerp(other.drawing, share)
         surface = Surface(*(a + share * (b - a) for a, b in zip(self.surface, other.surface, strict=True)))
-        return Coat(drawing, self.table.lerp(other.table, share), surface)
+        return Coat(drawing, self.table.lerp(other.table, share), surface, other.drift)
 
     def render(self, width: int, height: int, top: int, rows: int, dtype: DTypeLike) -> np.ndarray:
         h, w = self.drawing.shape[2:]
@@ -37,7 +39,7 @@ class Coat:
             return vips.to_array(reduced).clip(0, vips.full_scale(dtype))
         out = np.empty((rows, width, 3), dtype)
         drawing = self.drawing[0].permute(1, 2, 0).contiguous().numpy()
-        finish_rows(drawing, self.table.contiguous().numpy(), self.surface, (width, height), top, out)
+        finish_rows(drawing, self.table.contiguous().numpy(), self.surface, (width, height), top, out, self.drift)
         return out
 
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from mogao.errors import MogaoError
 from mogao.media import provenance, vips
 from mogao.media.arrays import PictureLike
-from mogao.media.formats import output_format
+from mogao.media.formats import output_format, video_format
 from mogao.media.masks import Mask, open_mask
-from mogao.media.pictures import Picture, open_picture
+from mogao.media.pictures import Picture, is_video, open_picture
 from mogao.media.writing import write_picture
 from mogao.painting.catalog import DEFAULT_STYLE
 from mogao.painting.scale import output_size
@@ -19,6 +19,7 @@ from mogao.painting.settings import Settings
 from mogao.storage import PathLike, protect_inputs
 
 if TYPE_CHECKING:  # Files are checked before PyTorch and Numba are loaded.
+    from mogao.media.video.reading import Video
     from mogao.painting.strips import Region
     from mogao.painting.stylizer import Stylizer
 
@@ -37,7 +38,7 @@ class Job:
     inputs: Sequence[PathLike] = ()
     turn: Lock = field(default_factory=Lock)
 
-    def record(self, picture: Picture) -> dict[str, Any]:
+    def record(self, picture: "Picture | Video") -> dict[str, Any]:
         """What an output says of itself. Outputs with equal records have equal pixels."""
         return provenance.record(
             provenance.PAINTED,
@@ -50,8 +51,13 @@ class Job:
             pyramid=self.pyramid,
         )
 
-    def paint(self, picture: Picture, output: PathLike, progress: Progress | None = None) -> None:
-        """Stream the painted picture into `output`."""
+    def paint(self, picture: "Picture | Video", output: PathLike, progress: Progress | None = None) -> None:
+        """Stream the painted picture or video into `output`."""
+        if not isinstance(picture, Picture):
+            from mogao.painting.video import paint_video
+
+            paint_video(self, picture, output, progress)
+            return
         from mogao.painting.strips import paint_strips
 
         size = output_size(*picture.size, self.settings.size)
@@ -92,10 +98,11 @@ def make_job(
 
 def check_file(
     source: PathLike, output: PathLike, settings: Settings, masks: Sequence[Mask | None] = (), pyramid: bool = False
-) -> Picture:
+) -> "Picture | Video":
     """Open `source`, and refuse whatever its header shows would fail later."""
-    picture = open_picture(source)
-    output_format(output, output_size(*picture.size, settings.size), pyramid)
+    picture = _open(source)
+    check_format = output_format if isinstance(picture, Picture) else video_format
+    check_format(output, output_size(*picture.size, settings.size), pyramid)
     for mask in filter(None, masks):
         open_mask(mask, picture.size)
     return picture
@@ -110,7 +117,7 @@ def paint_file(
     progress: Progress | None = None,
     **options: Any,
 ) -> None:
-    """Paint the picture in `source` into `output`, whose ending names its format. Memory does not grow with size.
+    """Paint the picture or video in `source` into `output`, whose ending names its format, in bounded memory.
 
     `style` is a built-in name, a path, a picture or an encoded style. The options are the controls (`strength`,
     `size` and so on) and:
@@ -121,7 +128,15 @@ def paint_file(
 
     An existing `output` is replaced once the new one is whole, unless it is one of the inputs.
     """
-    picture = open_picture(source)
+    picture = _open(source)
     job = make_job(style, mask, **options)
     protect_inputs([source, *job.inputs], [output])
     job.paint(picture, output, progress)
+
+
+def _open(source: PathLike) -> "Picture | Video":
+    if not is_video(source):
+        return open_picture(source)
+    from mogao.media.video.reading import open_video
+
+    return open_video(source)

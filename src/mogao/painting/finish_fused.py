@@ -12,18 +12,24 @@ from mogao.kernels.jit import kernel
 from mogao.kernels.texels import interpolate
 from mogao.kernels.threads import parallel
 from mogao.painting.finish import FINE, RAGGED, Surface
-from mogao.painting.wall import CRACKS, GRAIN, MOTTLE, SIDE, UNIT, WEAR, wall
+from mogao.painting.wall import CRACKS, GRAIN, MOTTLE, SIDE, STILL, UNIT, WEAR, Drift, wall
 
 _INSIDE = 1 - 2**-22  # keeps a place off the last node, which has no cell after it
 
 
 def finish_rows(
-    drawing: np.ndarray, table: np.ndarray, surface: Surface, size: tuple[int, int], top: int, out: np.ndarray
+    drawing: np.ndarray,
+    table: np.ndarray,
+    surface: Surface,
+    size: tuple[int, int],
+    top: int,
+    out: np.ndarray,
+    drift: Drift = STILL,
 ) -> None:
     """Fill `out`, [rows, width, 3] of float32, uint8 or uint16. `drawing` is float32 [h, w, 4], at least 2 by 2."""
     white, rounding = (1, 0) if out.dtype.kind == "f" else (np.iinfo(out.dtype).max, 0.5)
     amounts = np.array([*surface, white, rounding], f32)
-    parallel(_rows, len(out), drawing, table, wall(), amounts, size[1], top, out)
+    parallel(_rows, len(out), drawing, table, wall(), np.array(drift, np.complex64), amounts, size[1], top, out)
 
 
 @kernel
@@ -31,6 +37,14 @@ def _within(x: f32, low: float, high: float) -> f32:
     """NaN gives `low`, so that no weights can send a look-up out of bounds."""
     x = x if x > f32(low) else f32(low)
     return x if x < f32(high) else f32(high)
+
+
+@kernel
+def _on_wall(xs: np.ndarray, y: f32, drift: np.ndarray, scale: f32, out: np.ndarray) -> None:
+    turn, shift = drift[0], drift[1]
+    for i in range(len(xs)):
+        out[0, i] = scale * (turn.real * xs[i] - turn.imag * y + shift.real)
+        out[1, i] = scale * (turn.imag * xs[i] + turn.real * y + shift.imag)
 
 
 @kernel
@@ -107,6 +121,7 @@ def _rows(
     drawing: np.ndarray,
     table: np.ndarray,
     tile: np.ndarray,
+    drift: np.ndarray,
     amounts: np.ndarray,
     height: int,
     top: int,
@@ -117,17 +132,16 @@ def _rows(
     close = _within((zoom - f32(1.3)) / f32(2), 0, 1)
     work = np.zeros((6, 4, width), f32)
     coarse, fine, drawn, places, change = work[0], work[1], work[2], work[3], work[4]
-    xs, ys, fine_xs, mottle = work[5, 0], work[5, 1], work[5, 2], work[5, 3]
+    xs, mottle = work[5, 0], work[5, 1]
     for i in range(width):
         xs[i] = (i + 0.5) / width * drawing.shape[1] - 0.5
-        fine_xs[i] = f32(FINE) * xs[i]
     for row in range(first, last):
         y = f32((top + row + 0.5) / height * drawing.shape[0] - 0.5)
-        ys[:] = y
-        _wall_along(tile, xs, ys, f32(1 / UNIT), coarse)
+        _on_wall(xs, y, drift, f32(1), places)
+        _wall_along(tile, places[0], places[1], f32(1 / UNIT), coarse)
         if close > 0:
-            ys[:] = f32(FINE) * y
-            _wall_along(tile, fine_xs, ys, close / f32(UNIT), fine)
+            _on_wall(xs, y, drift, f32(FINE), places)
+            _wall_along(tile, places[0], places[1], close / f32(UNIT), fine)
         for i in range(width):
             mottle[i] = coarse[MOTTLE, i] + f32(0.4) * fine[MOTTLE, i] + f32(0.6) * fine[GRAIN, i]
         _jitter(xs, y, fine, drawing.shape[0], drawing.shape[1], places)

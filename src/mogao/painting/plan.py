@@ -8,7 +8,10 @@ from typing import NamedTuple
 from mogao.errors import MogaoError
 from mogao.media import formats
 from mogao.media.folders import find_pictures
+from mogao.media.pictures import is_video
 from mogao.storage import PathLike
+
+_SUFFIXES = formats.PICTURE_SUFFIXES | formats.VIDEO_SUFFIXES
 
 
 class Task(NamedTuple):
@@ -30,12 +33,12 @@ def is_folder_run(inputs: Sequence[PathLike], output: PathLike) -> bool:
 def plan(inputs: Sequence[PathLike], folder: PathLike, pyramid: bool = False) -> list[Task]:
     """Mirror files and folders inside `folder`. Where there are several inputs, each folder keeps its own name."""
     folder = Path(folder)
-    if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in formats.PICTURE_SUFFIXES):
+    if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in _SUFFIXES):
         raise MogaoError(f"the output for a folder or several pictures must be a folder, not {folder}")
     tasks: dict[Path, Path] = {}
     for given in map(Path, inputs):
         for source, name in _sources(given, folder, keep_name=len(inputs) > 1):
-            output = folder / _output_name(name, pyramid)
+            output = folder / _output_name(source, name, pyramid)
             if os.path.realpath(tasks.setdefault(output, source)) != os.path.realpath(source):
                 raise MogaoError(f"{tasks[output]} and {source} would both be written to {output}")
     if not tasks:
@@ -55,8 +58,12 @@ def _sources(given: Path, folder: Path, keep_name: bool) -> list[tuple[Path, Pat
     return [(path, prefix / path.relative_to(given)) for path in found]
 
 
-def _output_name(name: Path, pyramid: bool) -> Path:
+def _output_name(source: Path, name: Path, pyramid: bool) -> Path:
     """An ending is added and never swapped, so that a.gif and a.png stay apart."""
+    if is_video(source):  # A GIF has no place for the record that lets a later run skip it.
+        return (
+            name if formats.WRITABLE_VIDEO.get(name.suffix.lower()) not in (None, formats.GIF) else Path(f"{name}.mp4")
+        )
     kind = formats.WRITABLE.get(name.suffix.lower())
     if pyramid and kind is not formats.TIFF:
         return Path(f"{name}.tif")

@@ -1,6 +1,6 @@
 """The one path from a picture to its painted strips, for files and for pictures in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from mogao.painting.scale import output_size, working_size
 from mogao.painting.settings import Settings
 
 if TYPE_CHECKING:
+    from mogao.painting.canvas import Painting
     from mogao.painting.stylizer import Stylizer
 
 Region = tuple[Any, PictureLike | Mask | None]
@@ -30,11 +31,13 @@ def paint_strips(
     regions: Sequence[Region],
     settings: Settings,
     turn: AbstractContextManager[Any] | None = None,
+    prepare: Callable[[np.ndarray, list[Any]], list["Painting"]] | None = None,
 ) -> vips.Strips:
     """Like `picture.strips(output_size(...))`, but painted. The styles are encoded ones.
 
     Where masks overlap, the later region is on top. `turn` is held while the stylizer works, so that threads can
-    decode and encode side by side and take turns to paint.
+    decode and encode side by side and take turns to paint. `prepare` stands in for the stylizer's own, for all the
+    styles at once: a video's frames depend on those before.
     """
     if not regions:
         raise MogaoError("there is no region to paint")
@@ -46,8 +49,9 @@ def paint_strips(
         return
     turn = turn or nullcontext()
     working = picture.reduced(*working_size(*picture.size, settings.size, settings.brush))
+    styles = [style for style, _ in regions]
     with turn:
-        paintings = [stylizer.prepare(working, style, settings) for style, _ in regions]
+        paintings = prepare(working, styles) if prepare else [stylizer.prepare(working, s, settings) for s in styles]
 
     covers_all = settings.strength == 1 and None in masks and not picture.has_alpha
     originals = repeat(None) if covers_all else (strip for _, strip in picture.strips(size))

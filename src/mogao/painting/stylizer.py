@@ -1,7 +1,7 @@
 """Painting pictures in memory."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
@@ -31,6 +31,8 @@ from mogao.storage import PathLike, file_hash
 
 StyleLike = Style | PictureLike | Tensor
 """An encoded style, a built-in name, a path or a picture."""
+Noise = Callable[[int, int], np.ndarray]
+"""Like `wall.noise`. A video gives one that moves with the camera."""
 
 
 class Stylizer:
@@ -96,15 +98,15 @@ class Stylizer:
         return blend([(self.style(style), weight) for style, weight in parts])
 
     @torch.inference_mode()
-    def prepare(self, working: np.ndarray, style: Style, settings: Settings) -> Painting:
+    def prepare(self, working: np.ndarray, style: Style, settings: Settings, noise: Noise = noise) -> Painting:
         """All the work that needs the whole picture. `working` is uint8 [h, w, 3|4], of `scale.working_size`."""
-        plain, colored = self._drawn(working, style.parts[0], style)
+        plain, colored = self._drawn(working, style.parts[0], style, noise)
         for before, part in zip(accumulate(part.share for part in style.parts), style.parts[1:], strict=False):
-            coats, share = self._drawn(working, part, style), part.share / (before + part.share)
+            coats, share = self._drawn(working, part, style, noise), part.share / (before + part.share)
             plain, colored = plain.toward(coats[0], share), colored.toward(coats[1], share)
         return Painting(plain, colored, settings)
 
-    def _drawn(self, working: np.ndarray, part: Part, style: Style) -> tuple[Coat, Coat]:
+    def _drawn(self, working: np.ndarray, part: Part, style: Style, noise: Noise) -> tuple[Coat, Coat]:
         height, width = working.shape[:2]
         stride = part.network.stride
         padded = np.pad(working[..., :3], [(0, -height % stride), (0, -width % stride), (0, 0)], "edge")

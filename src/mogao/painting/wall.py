@@ -1,6 +1,7 @@
 """The wall's surface: one seamless tile of made-up plaster, the same in every run."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,16 @@ SIDE = 1024
 MOTTLE, WEAR, CRACKS, GRAIN = range(4)
 UNIT = 32
 """The stored value that stands for 1."""
+
+
+class Drift(NamedTuple):
+    """How the wall has moved with a camera: the drawing's place z = x + iy lies on `turn` * z + `shift` of it."""
+
+    turn: complex = 1
+    shift: complex = 0
+
+
+STILL = Drift()
 
 
 @cache

@@ -208,6 +208,19 @@ def test_damage_is_named_with_its_time(clip, noise, name, fault):
     assert list(source.parent.iterdir()) == [source]
 
 
+def test_a_gif_without_durations_is_not_taken_for_its_first_frame(tmp_path, scene):
+    Image.fromarray(scene).save(tmp_path / "in.gif", save_all=True, append_images=[Image.fromarray(~scene)])
+    with pytest.raises(MogaoError, match="frames have no duration"):
+        open_video(tmp_path / "in.gif")
+
+
+def test_a_cut_off_gif_is_named(clip):
+    gif = copy(clip(), "in.gif")
+    gif.write_bytes(gif.read_bytes()[:-500])
+    with pytest.raises(MogaoError, match=r"in\.gif: it is cut off or damaged at 0:00\.[23]"):
+        copy(gif)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [(b"", "the file is empty"), (b"words", "not a video"), (b"ffconcat version 1.0\nfile in.mp4\n", "not a video")],

@@ -17,7 +17,7 @@ from mogao.storage import protect_inputs
 
 def command(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", readable=False, help="Pictures, or folders of them.")
+        list[Path], typer.Argument(metavar="INPUT...", readable=False, help="Pictures, videos, or folders of pictures.")
     ],
     output: Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="A file to write, or a folder.")],
     styles: Annotated[
@@ -48,7 +48,7 @@ def command(
     model: options.Model = None,
     device: options.Device = "cpu",
 ) -> None:
-    """Paint pictures as murals."""
+    """Paint pictures and video as murals."""
     settings = Settings(
         strength=strength, color=color, hue=hue, saturation=saturation, value=value, brush=brush, size=size
     )

@@ -1,6 +1,6 @@
 """Reading video: upright 8-bit RGB frames, each with its time."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -66,7 +66,7 @@ class Video:
         elapsed = float((frame.pts + frame.duration) * self.time_base) - self.start
         return min(max(elapsed / self.seconds, 0), 1) if self.seconds else 0
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Generator[Frame]:
         """Every frame in order. At the first damage, an error gives the time."""
         converter, pts, duration, end = VideoReformatter(), None, 0, self.start
         with opened(self.path) as container:
@@ -83,7 +83,8 @@ class Video:
                         pts = (stamp or 0) if pts is None else stamp if stamp and stamp > pts else pts + duration
                         duration = frame.duration or max(round(1 / self.rate / self.time_base), 1)
                         yield Frame(self._pixels(frame, converter), pts, duration)
-                if end < self.seconds - _SLACK:  # Some demuxers take the end of a cut-off file for the video's.
+                # Some demuxers take the end of a cut-off file for the video's.
+                if end < self.seconds - _SLACK or (container.format.name == "gif" and not _has_trailer(self.path)):
                     raise EOFError
             except (av.FFmpegError, EOFError) as error:
                 raise damaged(self.path, 0 if pts is None else (pts + duration) * self.time_base) from error
@@ -110,6 +111,9 @@ def open_video(path: PathLike) -> Video:
     with opened(path) as container:
         stream = _pictures(container, path)
         check_video_size(path, stream.width, stream.height)
+        # FFmpeg joins a GIF's frame to the one before if it has no duration, and shows only that one.
+        if container.format.name == "gif" and _count_packets(path) < stream.frames:
+            raise MogaoError(f"cannot read {path}: some of its frames have no duration; save it again with durations")
         try:
             first = next(container.decode(stream))
         except (av.FFmpegError, StopIteration) as error:
@@ -154,3 +158,14 @@ def _pictures(container: InputContainer, path: Path) -> av.VideoStream:
     if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
         raise MogaoError(f"cannot read {path}: it holds no video that Mogao can decode")
     return stream
+
+
+def _has_trailer(gif: Path) -> bool:
+    with gif.open("rb") as file:
+        file.seek(max(gif.stat().st_size - 64, 0))
+        return b"\0;" in file.read()
+
+
+def _count_packets(path: Path) -> int:
+    with opened(path) as container:
+        return sum(1 for packet in container.demux() if packet.size)
