@@ -87,10 +87,10 @@ def _grams(made: list[Tensor], wanted: list[Tensor]) -> Tensor:
 
 
 def _mapping(network: DhMamba, batch: Batch, branch: int) -> Tensor:
-    """It paints twice more, so each step takes one branch, on a corner with a quarter of the pixels."""
+    """It paints twice more, so each step takes one branch, on a corner a quarter as wide."""
 
     def corner(x: Tensor) -> Tensor:
-        side = max(x.shape[2] // 2 // network.stride, 1) * network.stride
+        side = max(x.shape[2] // 4 // network.stride, 1) * network.stride
         return x[..., :side, :side]
 
     small = Batch(*map(corner, batch))
