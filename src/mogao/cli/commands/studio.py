@@ -23,7 +23,8 @@ def command(
 
     chosen = (*(["--model", str(model.resolve())] if model else []), *(["--device", device] if device != "cpu" else []))
     with listen(port) as listener, studio(stylizer := Stylizer(model, device), chosen) as server:
-        stylizer(np.zeros((8, 8, 3), np.uint8), strength=0.5)  # Kernels compile now, and not on the first photo.
+        for hue in 0.5, 1:  # Kernels compile now, and not when a slider first moves.
+            stylizer(np.zeros((8, 8, 3), np.uint8), strength=0.5, hue=hue, brush=4)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         print(f"The studio is at {address} (Ctrl-C stops it)", flush=True)
         if browser:

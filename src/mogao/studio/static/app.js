@@ -49,7 +49,7 @@ const updatePreview = latestWins(async () => {
   const words = command.split(/(?<= )/); // Each is a box, so that a line does not break at a hyphen.
   $("#command").replaceChildren(...words.map((textContent) => Object.assign(document.createElement("span"), { textContent })));
   $("#pixels").textContent = size.join(" × ");
-  if (notes.length) tell(notes.join("; "));
+  if (notes.length || $("#message").className === "failed") tell(notes.join("; "));
 });
 
 const updateLoupe = latestWins(async () => {
@@ -148,7 +148,7 @@ async function openPhoto(file, size = null) {
 }
 
 async function openSample() {
-  await openPhoto(new File([await (await fetch("sample.jpg")).blob()], "sample.jpg"), 2048);
+  await openPhoto(new File([await (await fetch("sample.jpg")).blob()], "china.jpg"), 2048);
 }
 
 async function openStyle(file) {
