@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.palette import KNEE, TO_OPPONENT
+from mogao.color.palette import GRID, KNEE, TO_OPPONENT
 from mogao.painting.wall import CRACKS, GRAIN, MOTTLE, SIDE, UNIT, WEAR, wall
 
 FINE = 3.3
@@ -36,10 +36,10 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     """[1, 4, h, w] -> [1, 3, height, width], which is no smaller."""
     h, w = drawing.shape[2:]
     rows, columns = (torch.arange(height) + 0.5) / height * h - 0.5, (torch.arange(width) + 0.5) / width * w - 0.5
-    place = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))[None]
+    place = _places(rows, columns)
     zoom = (place.new_ones(()) * width / w).clamp(max=4)
     close = ((zoom - 1.3) / 2).clamp(0, 1)
-    coarse, fine = _wall_at(place), close * _wall_at(FINE * place)
+    coarse, fine = _wall_at(rows, columns), close * _wall_at(FINE * rows, FINE * columns)
     drawn = _sampled(drawing, place + RAGGED * fine[:, [MOTTLE, GRAIN]])
     mottle = coarse[:, MOTTLE, None] + 0.4 * fine[:, MOTTLE, None] + 0.6 * fine[:, GRAIN, None]
     shapes = drawn[:, :3] + 0.015 * surface.mottle * mottle
@@ -55,17 +55,26 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
 
 
 def _sampled(planes: Tensor, place: Tensor) -> Tensor:
-    x, y = place.unbind(1)
-    grid = torch.stack([(2 * x + 1) / planes.shape[3] - 1, (2 * y + 1) / planes.shape[2] - 1], 3)
-    return F.grid_sample(planes, grid, padding_mode="border", align_corners=False)
+    """ONNX Runtime is several times slower with a border, or with a third dimension."""
+    sides = torch.stack([torch.scalar_tensor(side) for side in (planes.shape[3], planes.shape[2])])[:, None, None]
+    grid = (place.clamp(min=0).minimum(sides - 1) + 0.5) * (2 / sides) - 1
+    return F.grid_sample(planes, grid.permute(0, 2, 3, 1), align_corners=False)
 
 
-def _wall_at(place: Tensor) -> Tensor:
+def _wall_at(rows: Tensor, columns: Tensor) -> Tensor:
     tile = torch.from_numpy(wall()).permute(2, 0, 1)[None] / UNIT
-    return _sampled(tile, place - SIDE * (place / SIDE).floor())
+    return _sampled(tile, _places(*(x - SIDE * (x / SIDE).floor() for x in (rows, columns))))
+
+
+def _places(rows: Tensor, columns: Tensor) -> Tensor:
+    return torch.stack(torch.meshgrid(columns, rows, indexing="xy"))[None]
 
 
 def _looked_up(table: Tensor, rgb: Tensor) -> Tensor:
-    light, chroma = (rgb.permute(0, 2, 3, 1) @ TO_OPPONENT.T).split([1, 2], 3)
-    grid = torch.cat([2 * light - 1, (1 + KNEE) * chroma / (chroma.abs() + KNEE)], 3).flip(3)[:, None]
-    return F.grid_sample(table.permute(3, 0, 1, 2)[None], grid, padding_mode="border", align_corners=True)[:, :, 0]
+    """The table's planes of equal luma are laid one under another, as one picture."""
+    light, chroma = (TO_OPPONENT @ rgb.flatten(2)).view(rgb.shape).split([1, 2], 1)
+    level = light.clamp(0, 1) * (GRID[0] - 1)
+    blue, red = (((1 + KNEE) * chroma / (chroma.abs() + KNEE) + 1).clamp(0, 2) * ((GRID[1] - 1) / 2)).split(1, 1)
+    planes, row = table.flatten(0, 1).permute(2, 0, 1)[None], level.floor() * GRID[1] + blue
+    darker, lighter = (_sampled(planes, torch.cat([red, y], 1)) for y in (row, row + GRID[1]))
+    return darker.lerp(lighter, level - level.floor())

@@ -1,6 +1,7 @@
 """How large the output is, and how large the picture that the network draws on."""
 
-import math
+from collections.abc import Callable
+from typing import Any
 
 SMALLEST, LARGEST = 512, 800
 """The working picture's longer side for outputs of up to 512 pixels, and for those of 1024 or more."""
@@ -15,11 +16,18 @@ def output_size(width: int, height: int, size: int | None) -> tuple[int, int]:
 
 def working_size(width: int, height: int, size: int | None = None, brush: float = 1) -> tuple[int, int]:
     """Strokes have a fixed size at the working size, so from 1024 px up they keep their proportion to the picture."""
+    return _scaled(width, height, working_factor(width, height, size, brush))
+
+
+def working_factor(
+    width: Any, height: Any, size: int | None, brush: float, min: Callable = min, max: Callable = max
+) -> Any:
+    """An exported graph computes this too, with sides that are tensors, and a `min` and `max` for those."""
     longer, shorter = max(width, height), min(width, height)
     side = SMALLEST + (LARGEST - SMALLEST) * min(max((size or longer) / SMALLEST - 1, 0), 1)
     factor = side / brush / min(longer, shorter * _WIDEST)
     most_pixels = min(_MOST_PIXELS, 8 * (side / brush) ** 2)
-    return _scaled(width, height, min(factor, math.sqrt(most_pixels / (width * height)), _LONGEST / longer))
+    return min(factor, (most_pixels / (width * height)) ** 0.5, _LONGEST / longer)
 
 
 def _scaled(width: int, height: int, factor: float) -> tuple[int, int]:

@@ -88,10 +88,10 @@ def picture_source(picture: Picture) -> Source:
     return Source(rgb, manner, palette, surface)
 
 
-def sample_colors(pixels: np.ndarray, side: int) -> tuple[Tensor, Tensor]:
+def sample_colors(pixels: np.ndarray | Tensor, side: int) -> tuple[Tensor, Tensor]:
     """uint8 [h, w, 3|4] -> a grid of its colours, [side², 3], and weights that add up to 1 and follow the alpha."""
-    rows, columns = ((2 * np.arange(side) + 1) * length // (2 * side) for length in pixels.shape[:2])
-    grid = torch.from_numpy(pixels[rows[:, None], columns]).flatten(0, 1) / 255
+    rows, columns = ((2 * torch.arange(side) + 1) * length // (2 * side) for length in pixels.shape[:2])
+    grid = torch.as_tensor(pixels[rows[:, None], columns]).flatten(0, 1) / 255
     weights = grid[:, 3] + 1e-6 if pixels.shape[2] == 4 else torch.ones(side * side)
     return grid[:, :3], weights / weights.sum()
 
