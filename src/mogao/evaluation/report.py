@@ -68,7 +68,7 @@ def _histogram(histograms: dict[str, np.ndarray], channel: int) -> str:
 
 def _matrix(route: str, raw: np.ndarray) -> str:
     def cell(share: float, change: float) -> str:
-        return f'<td style="background:rgb(200 80 50/{share * 0.6:.2f})">{share:.3f}<small>{change:.2g}</small></td>'
+        return f'<td style="background:rgb(200 80 50/{share * 0.6:.2f})">{share:.3f}<small>{change:.4f}</small></td>'
 
     head = "".join(f"<th>pixel {name}</th>" for name in CHANNELS)
     rows = "".join(

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -92,10 +93,10 @@ def evaluate(
         real.append(judge.features([crop]))
         progress(0.1 * len(real) / (CROPS * len(styles)))
     shown, probed = spread(numbers, _SHEET_PAIRS), spread(numbers, _SENSITIVITY_PAIRS)
-    for i in numbers:
+    for i, partner in zip(numbers, cycle(spread(styles, pairs))):
         files = {role: pictures[i] for role, pictures in folders.items()}
         if subject or len(styles) == len(folders.get("content", ())):
-            files["style"] = styles[i % len(styles)]
+            files["style"] = partner
         pixels = {role: square(picture, size) for role, picture in files.items()}
         if subject:
             pixels["output"] = subject.paint(pixels["content"], pixels["style"])

@@ -85,6 +85,16 @@ def test_one_style_is_scored_against_a_collection_as_its_files_would_be(capsys, 
     assert [line.split()[0] for line in printed[0]] == ["ArtFID", "FID", "KID", "LPIPS", "CFSD"]
 
 
+@hub
+def test_a_subset_of_the_pairs_keeps_each_photo_with_its_own_style_and_output():
+    for folder in ("photos", "copies"):
+        for name in ("x", "y"):
+            Image.new("RGB", (40, 40), "red").save(f"{folder}/{name}.png")
+    sheet = mogao.evaluate("photos", "copies", "copies", size=32, pairs=2).sheet
+    names = [[pair[role][0] for role in ("content", "style", "output")] for pair in sheet]
+    assert names == [["2.png", "a.png", "a.png"], ["x.png", "x.png", "x.png"]]
+
+
 @pytest.mark.filterwarnings("default")
 def test_an_output_of_another_shape_is_named(capsys):
     Image.new("RGB", (45, 45)).save("copies/b.png")
