@@ -107,6 +107,13 @@ def test_something_bright_neither_pumps_the_colours_nor_leaves_a_trail(paint, st
     assert difference(after[behind], before[behind]) < 1.5
 
 
+def test_a_fade_from_black_does_not_keep_the_colours_of_black(paint, stylizer, monkeypatch):
+    monkeypatch.setattr("mogao.painting.steady._CUT", 0)  # Few frames stand for a slow fade.
+    photo = pan(1)[0]
+    faded = paint([(photo * share).astype(np.uint8) for share in (0, 0.05, 0.1, 1, 1)])[-1]
+    assert difference(faded, stylizer(photo)) < 2
+
+
 def test_frames_take_every_control_and_masks_as_pictures_do(paint, stylizer):
     frames, left = pan(2), np.tile(np.arange(512) < 200, (192, 1))
     regions = [(stylizer.blend([("dunhuang", 1), (OTHER, 2)]), left), (OTHER, np.roll(left, 200, 1))]

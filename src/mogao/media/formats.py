@@ -56,11 +56,11 @@ class VideoFormat:
 
 
 _H264 = "libx264", {"preset": "veryfast", "crf": "18"}, {"movflags": "+faststart"}
-_VP9 = "libvpx-vp9", {"deadline": "realtime", "cpu-used": "6", "crf": "22", "row-mt": "1"}, {}
+_VP9 = {"deadline": "realtime", "cpu-used": "6", "crf": "22", "row-mt": "1"}
 _MPEG_SOUNDS = "aac", "mp3", "ac3", "eac3", "alac"
 MP4 = VideoFormat("MP4", "mp4", *_H264, (*_MPEG_SOUNDS, "opus", "flac"), "aac", even=True)
 MOV = VideoFormat("MOV", "mov", *_H264, (*_MPEG_SOUNDS, "pcm_s16", "pcm_s24", "pcm_f32"), "aac", even=True)
-WEBM = VideoFormat("WebM", "webm", *_VP9, ("opus", "vorbis"), "libopus")
+WEBM = VideoFormat("WebM", "webm", "libvpx-vp9", _VP9, sounds=("opus", "vorbis"), sound_encoder="libopus")
 GIF = VideoFormat("GIF", "gif", "gif")
 
 WRITABLE_VIDEO = {".mp4": MP4, ".m4v": MP4, ".mov": MOV, ".webm": WEBM, ".gif": GIF}

@@ -1,7 +1,7 @@
 """Masks: white is changed, black is left alone, and grey is in between."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -41,6 +41,18 @@ class Mask:
     def reduced(self, width: int, height: int) -> np.ndarray:
         """float32 [height, width] from 0 to 1."""
         return join(self.strips((width, height)), height)
+
+
+@dataclass(frozen=True)
+class HeldMask(Mask):
+    """A mask that is decoded once, for all the frames of a video."""
+
+    held: dict[vips.Size, list[tuple[int, np.ndarray]]] = field(default_factory=dict)
+
+    def strips(self, size: vips.Size) -> vips.Strips:
+        if size not in self.held:
+            self.held[size] = list(super().strips(size))
+        return iter(self.held[size])
 
 
 def open_mask(source: PictureLike | Mask, size: vips.Size | None = None) -> Mask:

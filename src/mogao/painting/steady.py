@@ -24,6 +24,7 @@ _CUT = 1 / 3  # Across a cut, about a sixth of the patches match by chance; in f
 _KEPT = 0.85  # The most that a frame takes from the drawing before.
 _TOLERANCE = 10.0  # Levels by which the photo may change before none of the old drawing is kept.
 _COLOR_SECONDS = 2.0
+_PLAIN = 20.0  # A frame whose luma deviates by less, as in a fade from black, has little say in the colours.
 _MOST_ZOOM = 1.25  # The wall follows a zoom this far, and no further, so that its grain stays the same size.
 
 
@@ -36,6 +37,7 @@ class Shot:
         self._paintings: list[Painting] = []
         self._seen = torch.empty(0)  # The photo at half size, blended over time as the drawing is.
         self._drift = STILL
+        self._evidence = 0.0  # How much the frames that made the colour table showed, from 0 to 1.
 
     @torch.inference_mode()
     def prepare(self, working: np.ndarray, styles: Sequence[Style], seconds: float) -> list[Painting]:
@@ -43,8 +45,9 @@ class Shot:
         before, self._planes = self._planes, pyramid(working)
         motion = find_motion(self._planes, before) if before and before[0].shape == self._planes[0].shape else None
         photo = torch.from_numpy(_halved(np.ascontiguousarray(working)))
+        shown = min(self._planes[-1].var() / _PLAIN**2, 1) ** 2 + 1e-6
         if motion is None or motion.matched < _CUT:
-            self._seen, self._drift = photo, STILL
+            self._seen, self._drift, self._evidence = photo, STILL, shown
             self._paintings = [self._stylizer.prepare(working, style, self._settings) for style in styles]
             return self._paintings
 
@@ -52,7 +55,9 @@ class Shot:
         seen = torch.from_numpy(carry(self._seen.numpy(), motion, 2))
         kept = _KEPT * _agreement(photo, seen)
         self._seen = photo.lerp(seen, kept[..., None])
-        grain, learnt = partial(_grain, self._drift.turn, self._drift.shift), -math.expm1(-seconds / _COLOR_SECONDS)
+        renewed = -math.expm1(-seconds / _COLOR_SECONDS)
+        self._evidence += renewed * (shown - self._evidence)
+        grain, learnt = partial(_grain, self._drift), float(renewed * shown / self._evidence)
 
         def drawing(new: Coat, old: Coat) -> torch.Tensor:
             carried = torch.from_numpy(carry(old.drawing[0].permute(1, 2, 0).contiguous().numpy(), motion))
@@ -97,9 +102,9 @@ def _halved(pixels: np.ndarray) -> np.ndarray:
     return out
 
 
-def _grain(turn: complex, shift: complex, height: int, width: int) -> np.ndarray:
+def _grain(drift: Drift, height: int, width: int) -> np.ndarray:
     """`wall.noise` for a wall that has drifted. The nearest grain is taken, since a blend of four would be weaker."""
-    return _nearest(wall(), complex(turn), shift + 0.5 + 0.5j, height, width)
+    return _nearest(wall(), complex(drift.turn), drift.shift + 0.5 + 0.5j, height, width)
 
 
 @kernel

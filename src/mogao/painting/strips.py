@@ -49,9 +49,10 @@ def paint_strips(
         return
     turn = turn or nullcontext()
     working = picture.reduced(*working_size(*picture.size, settings.size, settings.brush))
-    styles = [style for style, _ in regions]
+    styles = list({id(style): style for style, _ in regions}.values())  # Masks may share one.
     with turn:
-        paintings = prepare(working, styles) if prepare else [stylizer.prepare(working, s, settings) for s in styles]
+        prepared = prepare(working, styles) if prepare else [stylizer.prepare(working, s, settings) for s in styles]
+    paintings = [prepared[list(map(id, styles)).index(id(style))] for style, _ in regions]
 
     covers_all = settings.strength == 1 and None in masks and not picture.has_alpha
     originals = repeat(None) if covers_all else (strip for _, strip in picture.strips(size))

@@ -1,7 +1,7 @@
 """Painting a stream of frames."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -11,6 +11,7 @@ from mogao.errors import MogaoError
 from mogao.media import vips
 from mogao.media.arrays import PictureLike, as_picture, join, same_kind
 from mogao.media.formats import video_format
+from mogao.media.masks import HeldMask
 from mogao.media.pictures import Picture
 from mogao.painting.files import Job, Progress, make_job
 from mogao.painting.scale import output_size
@@ -39,11 +40,11 @@ def paint_frames(
     if not rate > 0:
         raise MogaoError(f"rate should be greater than 0, not {rate!r}")
     job = make_job(style, mask, **options)
-    shot = Shot(job.stylizer, job.settings)
+    painter = _painter(job)
 
     def paint(frame: PictureLike) -> Any:
         picture = as_picture(frame)
-        strips = _strips(job, shot, picture, 1 / rate)
+        strips = painter(picture, 1 / rate)
         return same_kind(frame, strips, picture, output_size(*picture.size, job.settings.size))
 
     return map(paint, frames)
@@ -53,7 +54,7 @@ def paint_video(job: Job, video: "Video", output: PathLike, progress: Progress |
     """Stream the painted video into `output`. One frame is painted while the next is decoded and the last encoded."""
     from mogao.media.video.writing import write_video
 
-    size, shot = output_size(*video.size, job.settings.size), Shot(job.stylizer, job.settings)
+    size, painter = output_size(*video.size, job.settings.size), _painter(job)
     video_format(output, size, job.pyramid)
 
     def painted() -> Generator["Frame"]:
@@ -62,7 +63,7 @@ def paint_video(job: Job, video: "Video", output: PathLike, progress: Progress |
             ahead = pool.submit(next, frames, None)
             while frame := ahead.result():
                 ahead = pool.submit(next, frames, None)
-                strips = _strips(job, shot, as_picture(frame.pixels), float((frame.pts - last) * video.time_base))
+                strips = painter(as_picture(frame.pixels), float((frame.pts - last) * video.time_base))
                 yield frame._replace(pixels=join(strips, size[1]))
                 last = frame.pts
                 if progress:
@@ -72,6 +73,10 @@ def paint_video(job: Job, video: "Video", output: PathLike, progress: Progress |
         write_video(output, frames, video, size, job.record(video))
 
 
-def _strips(job: Job, shot: Shot, picture: Picture, seconds: float) -> vips.Strips:
-    prepare = partial(shot.prepare, seconds=seconds)
-    return paint_strips(job.stylizer, picture, job.regions, job.settings, job.turn, prepare)
+def _painter(job: Job) -> Callable[[Picture, float], vips.Strips]:
+    """Paints the next frame, given the seconds since the last."""
+    shot = Shot(job.stylizer, job.settings)
+    regions = [(style, mask and HeldMask(mask.picture, mask.alpha_only)) for style, mask in job.regions]
+    return lambda picture, seconds: paint_strips(
+        job.stylizer, picture, regions, job.settings, job.turn, partial(shot.prepare, seconds=seconds)
+    )

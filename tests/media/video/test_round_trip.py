@@ -208,6 +208,17 @@ def test_damage_is_named_with_its_time(clip, noise, name, fault):
     assert list(source.parent.iterdir()) == [source]
 
 
+def test_a_clip_trimmed_without_encoding_is_not_damaged(clip):
+    options = {"x264-params": "open-gop=1:keyint=12:scenecut=0:b-adapt=0"}
+    whole = clip(times=range(0, 1200, 40), options=options)
+    with av.open(whole) as source, av.open(whole.with_name("trimmed.mp4"), "w") as output:
+        stream, packets = output.add_stream_from_template(source.streams[0]), list(source.demux())[:-1]
+        for packet in packets[[i for i, each in enumerate(packets) if each.is_keyframe][1] :]:
+            packet.stream = stream
+            output.mux(packet)
+    assert len(decoded(copy(whole.with_name("trimmed.mp4")))) == 18
+
+
 def test_a_gif_without_durations_is_not_taken_for_its_first_frame(tmp_path, scene):
     Image.fromarray(scene).save(tmp_path / "in.gif", save_all=True, append_images=[Image.fromarray(~scene)])
     with pytest.raises(MogaoError, match="frames have no duration"):

@@ -61,7 +61,7 @@ def command(
     if not output:
         raise MogaoError("-o needs the name of a file or a folder")
 
-    from mogao.media.masks import open_mask
+    from mogao.media.masks import Mask, open_mask
     from mogao.painting import batch, files
     from mogao.painting.plan import Task, is_folder_run, plan
 
@@ -70,7 +70,8 @@ def command(
     used = [*(Path(style) for style in styles if style not in BUILT_IN), *masks]
     used += [model, model / "weights.safetensors"] if model else []
     protect_inputs([*(task.source for task in tasks), *used], [task.output for task in tasks])
-    opened = [open_mask(mask) for mask in masks] or [None]
+    opened: list[Mask | None] = [open_mask(mask) for mask in masks]
+    opened = opened or [None]
     if len(tasks) == 1:
         picture = files.check_file(*tasks[0], settings, opened, pyramid)
 
@@ -79,9 +80,7 @@ def command(
     stylizer = Stylizer(model, device)
     encoded = [stylizer.style(style) for style in styles]
     if shares:
-        encoded = [stylizer.blend(list(zip(encoded, shares, strict=True))) if len(shares) > 1 else encoded[0]] * len(
-            opened
-        )
+        encoded = [stylizer.blend(list(zip(encoded, shares, strict=True)))] * len(opened)
     job = files.Job(stylizer, list(zip(encoded, opened, strict=True)), settings, pyramid)
     with progress("Painting") as advance:
         if not many:

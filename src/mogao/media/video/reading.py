@@ -71,7 +71,6 @@ class Video:
         converter, pts, duration, end = VideoReformatter(), None, 0, self.start
         with opened(self.path) as container:
             stream = _pictures(container, self.path)
-            stream.codec_context.options = {"err_detect": "explode"}
             try:
                 for packet in container.demux():
                     if packet.pts is not None:

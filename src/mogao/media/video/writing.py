@@ -79,7 +79,7 @@ class _Encoder:
         self._padding = [(0, height - size[1]), (0, width - size[0]), (0, 0)]
         stream = output.add_stream(kind.encoder, like.rate, kind.options, time_base=like.time_base)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.thread_type = width, height, "AUTO"  # type: ignore[assignment]
+        stream.width, stream.height, stream.thread_type = width, height, "AUTO"
         stream.codec_context.sample_aspect_ratio = like.pixel_shape
         self._output, self._stream, self._time_base = output, stream, like.time_base
         self._converter, self._palette = VideoReformatter(), None
@@ -119,7 +119,7 @@ class _Encoder:
 def _palette_filter(stream: av.VideoStream) -> av.filter.Graph:
     """Each frame gets its own 256 colours. The wall's grain does the work of a dither, which would crawl."""
     graph = av.filter.Graph()
-    source = graph.add_buffer(width=stream.width, height=stream.height, format="bgra", time_base=stream.time_base)  # type: ignore[arg-type]
+    source = graph.add_buffer(width=stream.width, height=stream.height, format="bgra", time_base=stream.time_base)
     split, choose = graph.add("split"), graph.add("palettegen", "stats_mode=single")
     use = graph.add("paletteuse", "new=1:dither=none")
     graph.link_nodes(source, split, use, graph.add("buffersink"))
