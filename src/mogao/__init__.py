@@ -8,6 +8,7 @@ from mogao.errors import MogaoError
 if TYPE_CHECKING:
     from mogao.evaluation.scoring import evaluate
     from mogao.painting.batch import paint_folder
+    from mogao.painting.export import export_onnx
     from mogao.painting.files import paint_file
     from mogao.painting.recoloring.recolorer import Recolorer, recolor
     from mogao.painting.recoloring.regions import Region
@@ -22,6 +23,7 @@ __all__ = [
     "Region",
     "Stylizer",
     "evaluate",
+    "export_onnx",
     "learn",
     "paint_file",
     "paint_folder",
@@ -41,6 +43,7 @@ _HOMES = {
     "paint_frames": "mogao.painting.video",
     "stylize": "mogao.painting.stylizer",
     "evaluate": "mogao.evaluation.scoring",
+    "export_onnx": "mogao.painting.export",
     "learn": "mogao.training.learning",
     "recolor": "mogao.painting.recoloring.recolorer",
     "selective_scan": "mogao.scan",

@@ -74,11 +74,12 @@ const STYLES = {
   "earth-red": ["Earth red", "土红", "土红为地，配以牙白、石绿与墨黑"],
   "blue-green": ["Blue-green", "青绿", "沙色为地，敷以石青、石绿"],
   oxidized: ["Oxidised", "变色", "铅色变黑，青色渐褪，轮廓粗重，壁面斑驳"],
-  vangogh: ["Van Gogh", "梵高", "浓烈的色彩与流动的笔触"],
-  ukiyoe: ["Ukiyo-e", "浮世绘", "木版画的平涂色块与墨线"],
-  cezanne: ["Cézanne", "塞尚", "以块面笔触构筑形体"],
-  monet: ["Monet", "莫奈", "柔和的光色与细碎的笔触"],
-  gauguin: ["Gauguin", "高更", "温暖浓郁的大片色块"],
+  murals: ["Brushed", "笔意敦煌", "敦煌的设色，由 StyMam 以轻淡的笔触绘成"],
+  vangogh: ["Van Gogh", "梵高", "卷曲的长笔触，铬黄与钴蓝"],
+  ukiyoe: ["Ukiyo-e", "浮世绘", "日本木版画：暖色纸上，平涂设色，细线勾勒"],
+  cezanne: ["Cézanne", "塞尚", "斜向排线构成块面，赭、绿与蓝灰"],
+  monet: ["Monet", "莫奈", "细碎的光色笔触，不勾线，不用黑"],
+  gauguin: ["Gauguin", "高更", "深蓝轮廓之内，平涂炽热的色彩"],
 };
 
 let chinese = (localStorage.language ?? navigator.language).startsWith("zh");
