@@ -79,9 +79,9 @@ def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
         bias = palette.insistence * (bias + wanted - (used + 0.01).log())
     near, toned = nearness(_NODES, _NODES_SKIN)
     painted = (pigments - _SHADING * subjects) @ _members(near + bias) + _SHADING * toned
-    # A face crosses several pigments, and would come out in patches: it keeps some of its own colour.
-    flesh = torch.cat([toned[:1], 0.8 * _NODES[1:] * (toned[:1] + 0.2) / (_NODES[:1] + 0.2)])
-    painted = torch.lerp(painted, flesh, 0.4 * _NODES_SKIN)
+    # A face crosses several pigments, and would come out in patches: it leans to one warm tone.
+    flesh = torch.cat([toned[:1], 0.45 * _NODES[1:] + torch.tensor([[-0.09], [0.09]])])
+    painted = torch.lerp(painted, flesh, 0.33 * _NODES_SKIN)
     change = (_TO_RGB @ painted).clamp(0, 1) - _TO_RGB @ _NODES
     exposed = 1 - 0.75 * _NODES_SKIN * (4 * _NODES[:1]).clamp(0, 1)
     return torch.cat([change, exposed]).T.reshape(*GRID, 4)

@@ -42,13 +42,13 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     coarse, fine = _wall_at(rows, columns), close * _wall_at(FINE * rows, FINE * columns)
     drawn = _sampled(drawing, place + RAGGED * fine[:, [MOTTLE, GRAIN]])
     mottle = coarse[:, MOTTLE, None] + 0.4 * fine[:, MOTTLE, None] + 0.6 * fine[:, GRAIN, None]
-    shapes = drawn[:, :3] + 0.015 * surface.mottle * mottle
+    shapes = drawn[:, :3] + 0.007 * surface.mottle * mottle
     change, exposed = _looked_up(table, shapes).split([3, 1], 1)
     ink, plaster = drawing.new_tensor(surface[:6]).view(2, 3, 1, 1)
     line = (0.5 + (1.5 + zoom) * (drawn[:, 3:] + 0.03 * mottle)).clamp(0, 1)
     paint = torch.lerp(shapes + change, ink, 0.85 * line)
     wear, worn = surface.wear * exposed, coarse[:, WEAR, None] + 0.2 * mottle
-    flake = ((worn - 3.2 + 1.8 * wear) * (1.5 + zoom)).clamp(0, 1) * (4 * wear).clamp(max=0.7)
+    flake = ((worn - 3.2 + 1.8 * wear) * (1.5 + zoom)).clamp(0, 1) * (4 * wear).clamp(max=0.6)
     paint = torch.lerp(paint, plaster, flake + 0.1 * wear * worn.clamp(0, 2))
     crack = ((coarse[:, CRACKS, None] - 0.3 * close) * (1 + 2 * close)).clamp(0, 1)
     return (paint * (1 - 0.55 * wear * crack) + 0.03 * surface.mottle * mottle).clamp(0, 1)

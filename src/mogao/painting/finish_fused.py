@@ -104,10 +104,10 @@ def _compose(
         ink, plaster, shapes, paints = amounts[c], amounts[3 + c], drawn[c], change[c]
         for i in range(len(mottle)):
             line = _within(f32(0.5) + steep * (drawn[3, i] + f32(0.03) * mottle[i]), 0, 1)
-            paint = shapes[i] + f32(0.015) * mottling * mottle[i] + paints[i]
+            paint = shapes[i] + f32(0.007) * mottling * mottle[i] + paints[i]
             paint += f32(0.85) * line * (ink - paint)
             wear, worn = wearing * change[3, i], coarse[WEAR, i] + f32(0.2) * mottle[i]
-            flake = _within((worn - f32(3.2) + f32(1.8) * wear) * steep, 0, 1) * _within(f32(4) * wear, 0, 0.7)
+            flake = _within((worn - f32(3.2) + f32(1.8) * wear) * steep, 0, 1) * _within(f32(4) * wear, 0, 0.6)
             paint += (flake + f32(0.1) * wear * _within(worn, 0, 2)) * (plaster - paint)
             crack = _within((coarse[CRACKS, i] - f32(0.3) * close) * (f32(1) + f32(2) * close), 0, 1)
             paint = paint * (f32(1) - f32(0.55) * wear * crack) + f32(0.03) * mottling * mottle[i]
@@ -146,7 +146,7 @@ def _rows(
             mottle[i] = coarse[MOTTLE, i] + f32(0.4) * fine[MOTTLE, i] + f32(0.6) * fine[GRAIN, i]
         _jitter(xs, y, fine, drawing.shape[0], drawing.shape[1], places)
         _drawing_at(drawing, places, drawn)
-        _locate(drawn, mottle, f32(0.015) * amounts[6], places)
+        _locate(drawn, mottle, f32(0.007) * amounts[6], places)
         _look_up(table, places, change)
         _compose(drawn, change, coarse, mottle, amounts, zoom)
         for i in range(width):

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-SMALLEST, LARGEST = 512, 800
-"""The working picture's longer side for outputs of up to 512 pixels, and for those of 1024 or more."""
+SMALLEST, OWN, LARGEST = 256, 512, 800
+"""The working picture's longer side is the output's between SMALLEST and OWN, and reaches LARGEST at twice OWN."""
 _WIDEST = 8 / 3  # A panorama is drawn like several pictures of this shape, side by side.
 _MOST_PIXELS, _LONGEST = 3200**2, 2**15
 
@@ -24,7 +24,8 @@ def working_factor(
 ) -> Any:
     """An exported graph computes this too, with sides that are tensors, and a `min` and `max` for those."""
     longer, shorter = max(width, height), min(width, height)
-    side = SMALLEST + (LARGEST - SMALLEST) * min(max((size or longer) / SMALLEST - 1, 0), 1)
+    wanted = size or longer
+    side = min(max(wanted, SMALLEST), OWN + (LARGEST - OWN) * min(max(wanted / OWN - 1, 0), 1))
     factor = side / brush / min(longer, shorter * _WIDEST)
     most_pixels = min(_MOST_PIXELS, 8 * (side / brush) ** 2)
     return min(factor, (most_pixels / (width * height)) ** 0.5, _LONGEST / longer)

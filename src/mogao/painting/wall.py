@@ -30,7 +30,7 @@ def wall() -> np.ndarray:
     rng = np.random.default_rng(366)
     patches, flecks = _fractal(rng, 1.6, 150), _fractal(rng, 1.25, 16)
     planes = [
-        _fractal(rng, 0.9, 110),
+        _fractal(rng, 0.72, 80),
         0.6 * patches + 0.8 * flecks,
         _cracks(rng),
         rng.standard_normal((SIDE, SIDE), np.float32),
