@@ -17,7 +17,7 @@ import pyvips
 from mogao.errors import MogaoError
 from mogao.media import spaces, upright, vips
 from mogao.media.alpha import fill_hidden
-from mogao.media.formats import UNREADABLE, VIDEO_SUFFIXES, check_size
+from mogao.media.formats import PICTURE_SUFFIXES, UNREADABLE, VIDEO_SUFFIXES, check_size
 from mogao.media.rights import Rights, read_rights
 from mogao.storage import PathLike, check_readable, file_hash
 
@@ -170,6 +170,16 @@ def open_picture(path: PathLike) -> PictureFile:
         is_jpeg=is_jpeg,
         heeds_warnings=is_jpeg,
     )
+
+
+def is_picture(path: PathLike) -> bool:
+    """By its ending, or else by whether libvips knows it."""
+    if Path(path).suffix.lower() in PICTURE_SUFFIXES:
+        return True
+    with suppress(MogaoError, pyvips.Error):
+        check_readable(path)
+        return vips.load(path).width > 0
+    return False
 
 
 def is_video(path: PathLike) -> bool:

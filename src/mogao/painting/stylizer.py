@@ -16,7 +16,7 @@ from mogao.color.palette import GRID, fit_table
 from mogao.errors import MogaoError
 from mogao.kernels.devices import fast_dtype, find_device
 from mogao.media.arrays import PictureLike, as_picture, same_kind
-from mogao.media.formats import PICTURE_SUFFIXES
+from mogao.media.pictures import is_picture
 from mogao.models.weights import load_weights, weights_path
 from mogao.painting.canvas import Coat, Painting
 from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE
@@ -89,7 +89,7 @@ class Stylizer:
             return self._built_in[style]
         if isinstance(style, str) and not os.path.lexists(style) and not Path(style).suffix:
             raise MogaoError(f"there is no style or file called {style}; the built-in styles are {', '.join(BUILT_IN)}")
-        if isinstance(style, str | os.PathLike) and Path(style).suffix.lower() not in PICTURE_SUFFIXES:
+        if isinstance(style, str | os.PathLike) and not is_picture(style):
             return self._encoded(load_style(Path(style)))
         return self._encoded(picture_source(as_picture(_from_tensor(style))))
 
