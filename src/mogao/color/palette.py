@@ -19,7 +19,7 @@ KNEE = 0.2
 TO_OPPONENT = torch.tensor([LUMA, (0, 0, 1), (1, 0, 0)]) - torch.tensor([(0, 0, 0), LUMA, LUMA])
 _TO_RGB = TO_OPPONENT.inverse()
 _IMPORTANCE = torch.tensor([[1.0], [1.1], [1.4]])
-_SHADING = torch.tensor([[0.25], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
+_SHADING = torch.tensor([[0.3], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
 _SOFTNESS = 0.003
 
 
@@ -56,7 +56,7 @@ def find_palette(colors: Tensor) -> Palette:
     green = (-subjects[2] - subjects[1].clamp(min=0)).clamp(min=0)  # leaves are yellower than any green mineral
     subjects = subjects + torch.tensor([[0], [-0.7], [0.3]]) * green
     shares = member @ (0.08 + vivid)
-    return Palette((_TO_RGB @ pigments).T, (_TO_RGB @ subjects).T, shares / shares.sum(), torch.tensor(0.8))
+    return Palette((_TO_RGB @ pigments).T, (_TO_RGB @ subjects).T, shares / shares.sum(), torch.tensor(0.85))
 
 
 def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
@@ -105,20 +105,20 @@ def _moments(points: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
 def _toned(points: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, palette: Palette) -> Tensor:
     """A mural has no shadows: spread the photo's tones over the style's, and bring out the colour in the dark ones."""
     (mean, variance), (style_mean, style_variance) = _moments(sample, weights), _moments(subjects, palette.shares)
-    power = 1 / (1.15 + 1.6 * (0.55 - mean[0]).clamp(min=0))
+    power = 1 / (1.15 + 1.3 * (0.55 - mean[0]).clamp(min=0))
     lifted = (points[:1] + 0.003) ** power
     center, spread = _moments((sample[:1] + 0.003) ** power, weights)
-    matched = style_mean[0] + (lifted - center) * (style_variance[0].sqrt() + 0.1) / (spread.sqrt() + 0.1)
+    contrast = ((style_variance[0].sqrt() + 0.08) / (spread.sqrt() + 0.08)).clamp(min=0.75)
     gain = ((style_variance[1:].sum().sqrt() + 0.05) / (variance[1:].sum().sqrt() + 0.05)).clamp(0.6, 1.6)
     hold = palette.insistence
-    chroma = gain * (lifted + 0.1) / (points[:1] + 0.1) * (points[1:] - 0.6 * hold * mean[1:]) + hold * style_mean[1:]
-    return torch.cat([lifted + hold * (matched - lifted), chroma])
+    chroma = gain * (lifted + 0.1) / (points[:1] + 0.1) * (points[1:] - 0.6 * hold**2 * mean[1:]) + hold**2 * style_mean[1:]
+    return torch.cat([center + hold * (style_mean[0] - center) + contrast * (lifted - center), chroma])
 
 
 def like_skin(points: Tensor) -> Tensor:
     """How much a colour is like skin of any tone, 0 to 1. Skin takes no green or blue pigment."""
     blue, red = (points[1:] / (points[:1] + 0.15)).unbind(0)
-    return ((16 * (red + 0.2 * blue) - 0.3).clamp(0, 1) * (1.5 - 30 * blue).clamp(0, 1) * (4 - 7 * red).clamp(0, 1))[None]
+    return ((18 * (red + 0.15 * blue) - 0.1).clamp(0, 1) * (1.5 - 30 * blue).clamp(0, 1) * (4 - 7 * red).clamp(0, 1))[None]
 
 
 def _nodes() -> Tensor:

@@ -51,7 +51,7 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     flake = ((worn - 3.2 + 1.8 * wear) * (1.5 + zoom)).clamp(0, 1) * (4 * wear).clamp(max=0.6)
     paint = torch.lerp(paint, plaster, flake + 0.1 * wear * worn.clamp(0, 2))
     crack = ((coarse[:, CRACKS, None] - 0.3 * close) * (1 + 2 * close)).clamp(0, 1)
-    return (paint * (1 - 0.55 * wear * crack) + 0.03 * surface.mottle * mottle).clamp(0, 1)
+    return (paint * (1 - 0.45 * wear * crack) + 0.03 * surface.mottle * mottle).clamp(0, 1)
 
 
 def _sampled(planes: Tensor, place: Tensor) -> Tensor:

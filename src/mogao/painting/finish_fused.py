@@ -110,7 +110,7 @@ def _compose(
             flake = _within((worn - f32(3.2) + f32(1.8) * wear) * steep, 0, 1) * _within(f32(4) * wear, 0, 0.6)
             paint += (flake + f32(0.1) * wear * _within(worn, 0, 2)) * (plaster - paint)
             crack = _within((coarse[CRACKS, i] - f32(0.3) * close) * (f32(1) + f32(2) * close), 0, 1)
-            paint = paint * (f32(1) - f32(0.55) * wear * crack) + f32(0.03) * mottling * mottle[i]
+            paint = paint * (f32(1) - f32(0.45) * wear * crack) + f32(0.03) * mottling * mottle[i]
             paints[i] = white * _within(paint, 0, 1) + rounding
 
 

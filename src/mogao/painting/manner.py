@@ -15,17 +15,22 @@ def read_hand(picture: Tensor, palette: Palette) -> tuple[Tensor, Surface]:
     half = F.avg_pool2d(light[None], 2)[0]
     contrast = float(light.std()) + 0.05
     contours = float((_closed(half, 5) - half > 1.1 * contrast).float().mean())
-    slopes = torch.hypot(half.diff(dim=0)[:, :-1], half.diff(dim=1)[:-1]).flatten()
-    calm, usual, steep = (float(slopes.kthvalue(int(share * len(slopes)) + 1).values) for share in (0.2, 0.5, 0.95))
-    # Flat colour has a few steep edges and little else. Brushwork has slopes of every size, everywhere.
-    brushed = _ramp(usual / (steep + 0.02), 0.2, 0.3)
+    calm, steep = _slope(half, 0.2), _slope(F.avg_pool2d(light[None], 4)[0], 0.95)
+    # Flat colour has steep edges between calm areas. Brushwork has soft edges, and is restless everywhere.
+    brushed = _ramp(calm / (steep + 0.01) ** 2, 0.27, 0.55)
     line = 0.25 + 0.25 * _ramp(contours, 0.004, 0.025) + 0.5 * _ramp(contours, 0.04, 0.1)
-    manner = torch.tensor([line, 1 - 0.4 * brushed * (1 - _ramp(contours, 0.01, 0.03)), brushed * _ramp(calm, 0.01, 0.035)])
+    manner = torch.tensor([line * (1 - 0.3 * brushed), 1 - 0.3 * brushed, 0.8 * brushed * _ramp(calm, 0.005, 0.025)])
 
     tones, present = palette.pigments @ torch.tensor(LUMA), (palette.shares + 1e-6).log()
     ink, plaster = ((present + sign * 15 * tones).softmax(0) @ palette.pigments for sign in (-1, 1))
     mottle = _ramp(calm, 0, 0.028)
     return manner, Surface(*(0.8 * ink).tolist(), *plaster.tolist(), mottle, mottle * (1 - 0.7 * brushed) * _ramp(contours, 0.005, 0.035))
+
+
+def _slope(plane: Tensor, share: float) -> float:
+    """The slope that this share of the plane stays below."""
+    slopes = torch.hypot(plane.diff(dim=0)[:, :-1], plane.diff(dim=1)[:-1]).flatten()
+    return float(slopes.kthvalue(int(share * len(slopes)) + 1).values)
 
 
 def _closed(plane: Tensor, width: int) -> Tensor:
