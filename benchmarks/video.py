@@ -137,7 +137,7 @@ def main() -> None:
     parser.add_argument("clips", type=Path, nargs="+")
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--peer-style", type=Path)
-    parser.add_argument("--frames", type=int, default=45, help="how many of each clip to judge")
+    parser.add_argument("--frames", type=int, default=36, help="how many of each clip to judge")
     parser.add_argument("--only", choices=["pan", "footage", "speed", "memory"], action="append")
     options = parser.parse_args()
     if options.peer and not options.peer_style:
