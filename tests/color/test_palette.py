@@ -43,7 +43,9 @@ def test_a_subject_chooses_the_pigment():
 
 
 def test_skin_of_any_tone_takes_no_green():
-    tones = torch.tensor([(0.96, 0.8, 0.7), (0.85, 0.65, 0.5), (0.65, 0.45, 0.32), (0.4, 0.26, 0.19), (0.25, 0.16, 0.13)])
+    tones = torch.tensor(
+        [(0.96, 0.8, 0.7), (0.85, 0.65, 0.5), (0.65, 0.45, 0.32), (0.4, 0.26, 0.19), (0.25, 0.16, 0.13)]
+    )
     made = painted(find_palette(wall_of((GREEN, 3000), (CHALK, 300), (SOOT, 200), (RED, 100))), tones, photo=tones)
     assert (made[:, 0] > made[:, 1]).all()
 

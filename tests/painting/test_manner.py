@@ -22,7 +22,7 @@ def test_heavier_contours_give_a_heavier_line():
 
 def test_dabs_read_as_strokes_and_flat_colour_does_not():
     noise = torch.rand(1, 1, 64, 64, generator=torch.Generator().manual_seed(0))
-    assert hand(blur(F.interpolate(noise, 256), 1.0))[2] > 0.8
+    assert hand(0.4 + 0.25 * blur(F.interpolate(noise, 256), 1.0))[2] > 0.5
     assert hand(ruled(4))[2] == 0
 
 

@@ -1,5 +1,7 @@
 """The `mogao` command: finds the commands, and turns every expected failure into one line."""
 
+import gc
+import logging
 import pkgutil
 import re
 import signal
@@ -21,7 +23,20 @@ from mogao.errors import MogaoError
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit."""
-    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+    # PyTorch's import makes a million objects that live for good. Searching them for cycles is a tenth of a short run.
+    gc.set_threshold(100_000)
+    if sys.stderr.isatty():
+        _show_notices()
+    status = run(sys.argv[1:] if arguments is None else arguments)
+    gc.freeze()
+    sys.exit(status)
+
+
+def _show_notices() -> None:
+    """Say each of the library's log messages once."""
+    say_once, logger = cache(say), logging.getLogger("mogao")
+    logger.setLevel(logging.INFO)
+    logger.addFilter(lambda record: bool(say_once(record.getMessage())))
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -111,14 +111,16 @@ def _toned(points: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, pa
     contrast = ((style_variance[0].sqrt() + 0.08) / (spread.sqrt() + 0.08)).clamp(min=0.75)
     gain = ((style_variance[1:].sum().sqrt() + 0.05) / (variance[1:].sum().sqrt() + 0.05)).clamp(0.6, 1.6)
     hold = palette.insistence
-    chroma = gain * (lifted + 0.1) / (points[:1] + 0.1) * (points[1:] - 0.6 * hold**2 * mean[1:]) + hold**2 * style_mean[1:]
+    gain = gain * (lifted + 0.1) / (points[:1] + 0.1)
+    chroma = gain * (points[1:] - 0.6 * hold**2 * mean[1:]) + hold**2 * style_mean[1:]
     return torch.cat([center + hold * (style_mean[0] - center) + contrast * (lifted - center), chroma])
 
 
 def like_skin(points: Tensor) -> Tensor:
     """How much a colour is like skin of any tone, 0 to 1. Skin takes no green or blue pigment."""
     blue, red = (points[1:] / (points[:1] + 0.15)).unbind(0)
-    return ((18 * (red + 0.15 * blue) - 0.1).clamp(0, 1) * (1.5 - 30 * blue).clamp(0, 1) * (4 - 7 * red).clamp(0, 1))[None]
+    warm, not_purple, not_scarlet = 18 * (red + 0.15 * blue) - 0.1, 1.5 - 30 * blue, 4 - 7 * red
+    return (warm.clamp(0, 1) * not_purple.clamp(0, 1) * not_scarlet.clamp(0, 1))[None]
 
 
 def _nodes() -> Tensor:

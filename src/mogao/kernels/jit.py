@@ -1,9 +1,25 @@
 """The one way in which Mogao compiles a function with Numba."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from numba import njit
+from numba.core import event
+
+
+class _Announcer(event.Listener):
+    """Says why the first run pauses. Code that is read from the disk cache does not come here."""
+
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("mogao."):
+            logging.getLogger("mogao").info("compiling for this CPU, which takes a few seconds the first time")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

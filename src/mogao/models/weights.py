@@ -12,6 +12,7 @@ from mogao.errors import MogaoError
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
 from mogao.models.network import Config, Network
 from mogao.models.stored import load_tensors, save_tensors
+from mogao.storage import PathLike
 from mogao.models.stymam import StyMam, StyMamConfig
 
 SHIPPED = Path(__file__).parent.parent / "assets" / "dh-mamba.safetensors"
@@ -34,7 +35,7 @@ def assemble(config: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Networ
     return network.eval().requires_grad_(False)
 
 
-def weights_path(model: str | Path | None) -> Path:
+def weights_path(model: PathLike | None) -> Path:
     """The shipped weights, a weights file, or the one in a training run's folder."""
     path = SHIPPED if model is None else Path(model)
     return path / RUN_WEIGHTS if path.is_dir() else path

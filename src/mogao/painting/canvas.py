@@ -57,7 +57,7 @@ class Painting:
         shares = self.settings.hue, self.settings.saturation, self.settings.value
         if min(shares) == 1:
             return coat.render(width, height, top, rows, dtype)
-        old, new = (torch.from_numpy(c.render(width, height, top, rows, np.float32)) for c in (self.plain, coat))
-        mixed = mix_hsv(*(x.permute(0, 2, 1).contiguous() for x in (old, new)), *shares).permute(0, 2, 1)
+        old, new = (torch.from_numpy(c.render(width, height, top, rows, np.float32)).mT for c in (self.plain, coat))
+        mixed = mix_hsv(old.contiguous(), new.contiguous(), *shares).mT
         white = vips.full_scale(dtype)
         return np.ascontiguousarray((mixed if white == 1 else mixed * white + 0.5).numpy(), dtype)

@@ -5,7 +5,8 @@ zoom: output pixels to one of the drawing    coarse, fine: the wall at the drawi
 close: how much of the fine grain the output is large enough to show
 """
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Self, SupportsFloat
 
 import torch
 import torch.nn.functional as F
@@ -30,6 +31,10 @@ class Surface(NamedTuple):
     plaster_blue: float
     mottle: float
     wear: float
+
+    @classmethod
+    def of(cls, ink: Iterable[SupportsFloat], plaster: Iterable[SupportsFloat], mottle: float, wear: float) -> Self:
+        return cls._make(map(float, (*ink, *plaster, mottle, wear)))
 
 
 def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width: int) -> Tensor:

@@ -24,7 +24,8 @@ def read_hand(picture: Tensor, palette: Palette) -> tuple[Tensor, Surface]:
     tones, present = palette.pigments @ torch.tensor(LUMA), (palette.shares + 1e-6).log()
     ink, plaster = ((present + sign * 15 * tones).softmax(0) @ palette.pigments for sign in (-1, 1))
     mottle = _ramp(calm, 0, 0.028)
-    return manner, Surface(*(0.8 * ink).tolist(), *plaster.tolist(), mottle, mottle * (1 - 0.7 * brushed) * _ramp(contours, 0.005, 0.035))
+    wear = mottle * (1 - 0.7 * brushed) * _ramp(contours, 0.005, 0.035)
+    return manner, Surface.of(0.8 * ink, plaster, mottle, wear)
 
 
 def _slope(plane: Tensor, share: float) -> float:

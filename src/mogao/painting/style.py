@@ -69,7 +69,7 @@ def built_in_source(name: str) -> Source:
         _rgb(*pigments), _rgb(*subjects), torch.tensor(shares) / sum(shares), torch.tensor(entry["insistence"])
     )
     stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), (torch.arange(64) + 0.5) / 64)]
-    surface = Surface(*_rgb(entry["ink"], entry["plaster"]).flatten().tolist(), entry["mottle"], entry["wear"])
+    surface = Surface.of(_rgb(entry["ink"])[0], _rgb(entry["plaster"])[0], entry["mottle"], entry["wear"])
     manner = torch.tensor([float(entry.get(trait, 0)) for trait in MANNER])
     network = load_weights(SHIPPED.with_stem(entry["weights"])) if "weights" in entry else None
     picture = stripes.T[None, :, None].repeat(1, 1, 64, 1)
@@ -107,7 +107,7 @@ def blend(parts: Sequence[tuple[Style, float]]) -> Style:
     return Style(
         _merged([part._replace(share=share * part.share) for style, share in parts for part in style.parts]),
         [(palette, share * own) for style, share in parts for palette, own in style.palettes],
-        Surface(*sum(share * np.array(style.surface) for style, share in parts)),
+        Surface._make(np.dot([share for _, share in parts], [style.surface for style, _ in parts]).tolist()),
         hashlib.sha256(repr([(style.fingerprint, share) for style, share in parts]).encode()).hexdigest(),
         first.model,
     )

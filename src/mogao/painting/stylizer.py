@@ -129,7 +129,7 @@ class Stylizer:
         drawing = drawing.contiguous(memory_format=torch.channels_last)
         table = torch.stack([share * fit_table(palette, colors, weights) for palette, share in style.palettes]).sum(0)
         ink, plaster = np.reshape(style.surface[:6], (2, 3)) @ LUMA
-        gray = Surface(*[ink] * 3, *[plaster] * 3, *style.surface[6:])
+        gray = Surface.of([ink] * 3, [plaster] * 3, style.surface.mottle, style.surface.wear)
         return Coat(drawing, table * torch.tensor([0, 0, 0, 1]), gray), Coat(drawing, table, style.surface)
 
     @torch.no_grad()

@@ -15,7 +15,7 @@ def disc():
 
 
 def drafted(disc, *manner):
-    return draft.in_manner(disc[0], disc[2], torch.tensor([manner]))[1][0]
+    return draft.in_manner(disc[0], disc[2], torch.tensor([manner], dtype=torch.float32))[1][0]
 
 
 def test_shapes_lose_the_noise_and_keep_the_edge(disc):

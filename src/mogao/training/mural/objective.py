@@ -1,6 +1,7 @@
 """The objective of the shipped weights."""
 
 from pathlib import Path
+from typing import ClassVar
 
 import torch
 import torch.nn.functional as F
@@ -27,7 +28,7 @@ class MuralSettings(ObjectiveSettings):
 
 
 class MuralObjective(Objective):
-    Settings = MuralSettings
+    Settings: ClassVar[type[ObjectiveSettings]] = MuralSettings
 
     def __init__(self, settings: MuralSettings, networks: Path | None = None) -> None:
         super().__init__(settings, networks)
