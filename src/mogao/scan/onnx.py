@@ -39,6 +39,17 @@ def _carry(first: FLOAT, decays: FLOAT, additions: FLOAT) -> tuple[FLOAT, FLOAT]
     return last, starts
 
 
+@script(default_opset=op)
+def _echo(starts: FLOAT, rate: FLOAT, delta: FLOAT, C: FLOAT) -> FLOAT:
+    @graph()
+    def step(h, delta_t, C_t):
+        after = h * op.Exp(delta_t * rate)
+        return after, op.MatMul(C_t, after)
+
+    _ends, y = op.Scan(starts, delta, C, body=step, num_scan_inputs=2)
+    return y
+
+
 def _sizes(leading, x):
     return op.Concat(op.Constant(value_ints=leading), op.Shape(x, start=2), axis=0)
 
@@ -56,9 +67,9 @@ def _translate(u, delta, A, B, C, state, order, keep: bool):
     rate = op.Transpose(op.Where(op.Less(op.Abs(A), LEAST_RATE), -LEAST_RATE, A), perm=[1, 0])
     steps = [_steps(x, order, axis) for x, axis in ((u, 3), (delta, 3), (B, 4), (C, 3))]
     decays = op.Exp(op.Mul(op.ReduceSum(steps[1], [0], keepdims=0), rate))
-    additions, _ = _sweep(op.ConstantOfShape(op.Shape(decays)), rate, *steps)
+    additions, own = _sweep(op.ConstantOfShape(op.Shape(decays)), rate, *steps)
     last, starts = _carry(op.Transpose(state, perm=[0, 2, 1]), decays, additions)
-    _, y = _sweep(starts, rate, *steps)
+    y = op.Add(own, _echo(starts, rate, steps[1], steps[3]))
     visited = op.Reshape(op.Transpose(y, perm=[2, 1, 0, 3, 4]), _sizes([0, -1], u))
     when = op.ScatterElements(order, order, op.Range(0, op.Size(order), 1))
     no_checkpoints = op.Constant(value_floats=[0.0])
