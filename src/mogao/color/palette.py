@@ -81,7 +81,7 @@ def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
     painted = (pigments - _SHADING * subjects) @ _members(near + bias) + _SHADING * toned
     # A face crosses several pigments, and would come out in patches: it leans to one warm tone.
     flesh = torch.cat([toned[:1], 0.45 * _NODES[1:] + torch.tensor([[-0.09], [0.09]])])
-    painted = torch.lerp(painted, flesh, 0.33 * _NODES_SKIN)
+    painted = torch.lerp(painted, flesh, 0.33 * _NODES_SKIN * (5 * _NODES[:1] - 0.6).clamp(0, 1))
     change = (_TO_RGB @ painted).clamp(0, 1) - _TO_RGB @ _NODES
     exposed = 1 - 0.75 * _NODES_SKIN * (4 * _NODES[:1]).clamp(0, 1)
     return torch.cat([change, exposed]).T.reshape(*GRID, 4)
@@ -108,7 +108,7 @@ def _toned(points: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, pa
     power = 1 / (1.15 + 1.3 * (0.55 - mean[0]).clamp(min=0))
     lifted = (points[:1] + 0.003) ** power
     center, spread = _moments((sample[:1] + 0.003) ** power, weights)
-    contrast = ((style_variance[0].sqrt() + 0.08) / (spread.sqrt() + 0.08)).clamp(min=0.75)
+    contrast = ((style_variance[0].sqrt() + 0.08) / (spread.sqrt() + 0.08)).clamp(min=1 - 0.3 * palette.insistence)
     gain = ((style_variance[1:].sum().sqrt() + 0.05) / (variance[1:].sum().sqrt() + 0.05)).clamp(0.6, 1.6)
     hold = palette.insistence
     gain = gain * (lifted + 0.1) / (points[:1] + 0.1)
@@ -119,7 +119,7 @@ def _toned(points: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, pa
 def like_skin(points: Tensor) -> Tensor:
     """How much a colour is like skin of any tone, 0 to 1. Skin takes no green or blue pigment."""
     blue, red = (points[1:] / (points[:1] + 0.15)).unbind(0)
-    warm, not_purple, not_scarlet = 18 * (red + 0.15 * blue) - 0.1, 1.5 - 30 * blue, 4 - 7 * red
+    warm, not_purple, not_scarlet = 18 * (red + 0.15 * blue) - 0.3, 1.5 - 30 * blue, 4 - 8.5 * red
     return (warm.clamp(0, 1) * not_purple.clamp(0, 1) * not_scarlet.clamp(0, 1))[None]
 
 
