@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from mogao.errors import MogaoError
 from mogao.painting.settings import Settings
 
 DEFAULTS = Settings()
@@ -14,6 +15,15 @@ def _control(name: str, metavar: str = "0..1") -> Any:
     return typer.Option(f"--{name}", metavar=metavar, help=Settings.model_fields[name].description)
 
 
+def _named(output: str) -> str:
+    if not output:
+        raise MogaoError("-o needs the name of a file or a folder")
+    return output
+
+
+Output = Annotated[
+    str, typer.Option("--output", "-o", metavar="OUT", callback=_named, help="A file to write, or a folder.")
+]
 Strength = Annotated[float, _control("strength")]
 Color = Annotated[float, _control("color")]
 Hue = Annotated[float, _control("hue")]
@@ -21,6 +31,8 @@ Saturation = Annotated[float, _control("saturation")]
 Value = Annotated[float, _control("value")]
 Brush = Annotated[float, _control("brush", "TIMES")]
 Size = Annotated[int | None, _control("size", "PIXELS")]
-Model = Annotated[Path | None, typer.Option(help="A weights file or a training run, in place of the shipped weights.")]
+Model = Annotated[
+    Path | None, typer.Option(metavar="PATH", help="A weights file or a training run, in place of the shipped weights.")
+]
 Device = Annotated[str, typer.Option(metavar="NAME", help="Where to run the network: cpu, cuda, cuda:1 or mps.")]
 Pyramid = Annotated[bool, typer.Option("--pyramid", help="Write a tiled, pyramidal TIFF, as IIIF servers want.")]

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 def command(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", readable=False, help="Faded pictures, or folders of them.")
+        list[Path], typer.Argument(metavar="INPUT", readable=False, help="Faded pictures, or folders of them.")
     ],
-    output: Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="A file to write, or a folder.")],
+    output: options.Output,
     references: Annotated[
         list[Path] | None,
         typer.Option(
@@ -40,7 +40,8 @@ def command(
         ),
     ] = None,
     masks: Annotated[
-        list[Path] | None, typer.Option("--mask", help="Recolour only where this picture is white. May be repeated.")
+        list[Path] | None,
+        typer.Option("--mask", metavar="PICTURE", help="Recolour only where this picture is white. May be repeated."),
     ] = None,
     luts: Annotated[
         list[Path] | None,
@@ -63,8 +64,6 @@ def command(
     controls = Controls(strength=strength, hue=hue, saturation=saturation, value=value).model_dump()
     if not (references or pins or luts):
         raise MogaoError("there is nothing to recolour from: give --reference, --pin or --lut")
-    if not output:
-        raise MogaoError("-o needs the name of a file or a folder")
 
     from mogao.media import provenance
     from mogao.media.formats import PICTURE_SUFFIXES, output_format

@@ -10,16 +10,16 @@ from mogao.cli import options
 from mogao.cli.console import progress, say
 from mogao.cli.options import DEFAULTS
 from mogao.errors import MogaoError
-from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE
+from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
 from mogao.painting.settings import Settings
 from mogao.storage import protect_inputs
 
 
 def command(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", readable=False, help="Pictures, videos, or folders of pictures.")
+        list[Path], typer.Argument(metavar="INPUT", readable=False, help="Pictures, videos, or folders of pictures.")
     ],
-    output: Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="A file to write, or a folder.")],
+    output: options.Output,
     styles: Annotated[
         list[str] | None,
         typer.Option(
@@ -32,7 +32,8 @@ def command(
     ] = None,
     weights: Annotated[str | None, typer.Option(metavar="3,1", help="Blend the styles in these proportions.")] = None,
     masks: Annotated[
-        list[Path] | None, typer.Option("--mask", help="Paint only where this picture is white. May be repeated.")
+        list[Path] | None,
+        typer.Option("--mask", metavar="PICTURE", help="Paint only where this picture is white. May be repeated."),
     ] = None,
     strength: options.Strength = DEFAULTS.strength,
     color: options.Color = DEFAULTS.color,
@@ -58,8 +59,6 @@ def command(
         _check_style(style)
     if model and not model.exists():
         raise MogaoError(f"there is no weights file or training run called {model}")
-    if not output:
-        raise MogaoError("-o needs the name of a file or a folder")
 
     from mogao.media.masks import Mask, open_mask
     from mogao.painting import batch, files
@@ -123,5 +122,5 @@ def _check_style(style: str) -> None:
 
     if Path(style).suffix.lower() in PICTURE_SUFFIXES:
         open_picture(style)
-    elif style not in BUILT_IN and not Path(style).is_file():
-        raise MogaoError(f"there is no style or file called {style}; the built-in styles are {', '.join(BUILT_IN)}")
+    elif style not in BUILT_IN:
+        check_style_path(style)
