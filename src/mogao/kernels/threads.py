@@ -20,6 +20,7 @@ def _forget_openmp() -> None:
     """A forked child has none of the workers, and OpenMP would wait for them for ever."""
     global _openmp
     _openmp = None
+    torch.set_num_threads(1)  # PyTorch's own operations would wait too.
 
 
 if hasattr(os, "register_at_fork"):

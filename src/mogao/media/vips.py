@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import pyvips
 from numpy.typing import DTypeLike
 
+from mogao.errors import MogaoError
 from mogao.storage import PathLike
 
 Size = tuple[int, int]
@@ -20,8 +22,18 @@ _FORMATS = {np.dtype(dtype): name for name, dtype in _DTYPES.items()}
 pyvips.cache_set_max(0)
 
 
+_first_user = cache(os.getpid)
+
+
+def _refuse_after_fork() -> None:
+    """A forked child has none of libvips' threads, and would wait for them for ever."""
+    if _first_user() != os.getpid():
+        raise MogaoError('this process was forked after Mogao had read a picture; start workers with "spawn"')
+
+
 def load(path: PathLike, fail_on: str = "error", **options: int) -> pyvips.Image:
     """Open a file for one pass from top to bottom. Through a source, `[...]` in its name is not read as options."""
+    _refuse_after_fork()
     source = pyvips.Source.new_from_file(os.fsencode(path))
     return pyvips.Image.new_from_source(source, "", access="sequential", fail_on=fail_on, **options)
 
@@ -45,6 +57,7 @@ def full_scale(dtype: DTypeLike) -> int:
 
 def from_array(pixels: np.ndarray) -> pyvips.Image:
     """[h, w, 1-4], grey or RGB with or without alpha, sharing its memory where possible."""
+    _refuse_after_fork()
     height, width, bands = pixels.shape
     image = pyvips.Image.new_from_memory(
         np.ascontiguousarray(pixels).data, width, height, bands, _FORMATS[pixels.dtype]
