@@ -1,3 +1,4 @@
+import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -46,6 +47,7 @@ def test_every_kind_of_picture_comes_back_as_itself(stylizer, photo, tmp_path):
         assert np.array_equal(mogao.stylize(source, **QUICK).convert("RGB"), wanted)
     tensor = torch.from_numpy(photo).permute(2, 0, 1)
     assert torch.equal(stylizer(tensor, **QUICK), torch.from_numpy(wanted).permute(2, 0, 1))
+    assert stylizer(tensor > 99, **QUICK).dtype == torch.uint8
     floats = stylizer((tensor[None] / 255).double().requires_grad_(), **QUICK)
     assert (floats.shape, floats.dtype) == ((1, 3, 160, 240), torch.float64)
     assert apart(floats[0].permute(1, 2, 0).numpy() * 255, wanted) < 2
@@ -69,6 +71,31 @@ def test_threads_may_share_a_stylizer(stylizer, photo):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda pixels: stylizer(pixels, **QUICK), photos))
     assert all(np.array_equal(made, stylizer(pixels, **QUICK)) for made, pixels in zip(together, photos, strict=True))
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_paints_or_says_why_not(stylizer, photo):
+    def child():
+        assert apart(stylizer(whole), wanted) < 0.5
+        for source in (photo, SAMPLES / "china.jpg"):
+            with pytest.raises(mogao.MogaoError, match="spawn"):
+                stylizer(source)
+
+    whole, threads = np.array(Image.fromarray(photo).resize((256, 170))), torch.get_num_threads()
+    torch.set_num_threads(2)
+    wanted, _ = stylizer(whole), stylizer(photo)
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    torch.set_num_threads(threads)
+    process.join(60)
+    assert process.exitcode == 0
+
+
+@pytest.mark.parametrize("color", [(0, 0, 0), (255, 255, 255), (255, 0, 0), (12, 10, 14)])
+def test_a_style_of_one_flat_colour_leaves_the_picture_visible(stylizer, photo, color):
+    made = stylizer(photo, np.full((8, 8, 3), color, np.uint8), **QUICK)
+    assert srgb_to_lab(made)[..., 0].std() > 12
 
 
 def test_the_built_in_styles_all_differ(stylizer, photo):
@@ -172,6 +199,7 @@ def test_a_network_that_gives_a_finished_picture_paints_too(stylizer, photo, tmp
     ("options", "cause"),
     [
         ({"style": "dunhaung"}, "no style or file called dunhaung"),
+        ({"style": SAMPLES}, "is a folder"),
         ({"style": np.zeros((8, 8, 4), np.uint8)}, "wholly transparent"),
         ({"style": torch.zeros(2, 3, 8, 8)}, "one picture"),
         ({"strength": 2}, "strength should be less than or equal to 1"),

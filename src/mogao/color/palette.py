@@ -16,10 +16,11 @@ GRID = (33, 17, 17)
 KNEE = 0.2
 """Chroma c lies at c / (|c| + KNEE) in the table, so most nodes are near grey, where most of a photo is."""
 
-TO_OPPONENT = torch.tensor([LUMA, (0, 0, 1), (1, 0, 0)]) - torch.tensor([(0, 0, 0), LUMA, LUMA])
+# A FloatTensor is float32 and on the CPU, whatever defaults the importing program has set.
+TO_OPPONENT = torch.FloatTensor([LUMA, (0, 0, 1), (1, 0, 0)]) - torch.FloatTensor([(0, 0, 0), LUMA, LUMA])
 _TO_RGB = TO_OPPONENT.inverse()
-_IMPORTANCE = torch.tensor([[1.0], [1.1], [1.4]])
-_SHADING = torch.tensor([[0.3], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
+_IMPORTANCE = torch.FloatTensor([[1.0], [1.1], [1.4]])
+_SHADING = torch.FloatTensor([[0.3], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
 _SOFTNESS = 0.003
 
 
@@ -124,9 +125,10 @@ def like_skin(points: Tensor) -> Tensor:
 
 
 def _nodes() -> Tensor:
-    chroma = torch.linspace(-1, 1, GRID[1]) / (1 + KNEE)
+    light, chroma = (torch.linspace(low, 1, GRID[i], dtype=torch.float32, device="cpu") for i, low in [(0, 0), (1, -1)])
+    chroma = chroma / (1 + KNEE)
     chroma = KNEE * chroma / (1 - chroma.abs())
-    return torch.cartesian_prod(torch.linspace(0, 1, GRID[0]), chroma, chroma).T.contiguous()
+    return torch.cartesian_prod(light, chroma, chroma).T.contiguous()
 
 
 _NODES = _nodes()

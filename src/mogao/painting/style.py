@@ -83,9 +83,15 @@ def picture_source(picture: Picture) -> Source:
     if picture.has_alpha and not pixels[..., 3].any():
         raise MogaoError(f"{picture.name} is wholly transparent, so it has no style to take")
     rgb = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
-    palette = find_palette(colors[weights >= weights.max() / 2])
+    palette = find_palette(_shaded(colors[weights >= weights.max() / 2]))
     manner, surface = read_hand(rgb, palette)
     return Source(rgb, manner, palette, surface)
+
+
+def _shaded(colors: Tensor) -> Tensor:
+    """One flat colour would paint the picture out, so it is given tints and shades. Other colours are left alone."""
+    flatness = max(1 - float(colors.amax(0).sub(colors.amin(0)).max()) / 0.15, 0)
+    return colors.lerp(torch.linspace(0, 1, len(colors))[:, None], 0.7 * flatness)
 
 
 def sample_colors(pixels: np.ndarray | Tensor, side: int) -> tuple[Tensor, Tensor]:

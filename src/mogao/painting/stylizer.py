@@ -19,7 +19,8 @@ from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.media.pictures import is_picture
 from mogao.models.weights import load_weights, weights_path
 from mogao.painting.canvas import Coat, Painting
-from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE
+from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
+from mogao.painting.defaults import torch_defaults
 from mogao.painting.finish import Surface
 from mogao.painting.scale import output_size
 from mogao.painting.settings import Settings
@@ -38,6 +39,7 @@ Noise = Callable[[int, int], np.ndarray]
 class Stylizer:
     """Load once, paint often. `model` is a weights file or a training run; the default is the shipped weights."""
 
+    @torch_defaults()
     def __init__(self, model: PathLike | None = None, device: str | torch.device = "cpu") -> None:
         self.device = find_device(device)
         path = weights_path(model)
@@ -72,9 +74,10 @@ class Stylizer:
         painted = same_kind(source, strips, picture, output_size(*picture.size, settings.size))
         if not isinstance(pixels, Tensor):
             return painted
-        tensor = torch.from_numpy(painted).permute(2, 0, 1).to(pixels.device, pixels.dtype)
+        tensor = torch.from_numpy(painted).permute(2, 0, 1).to(pixels if pixels.is_floating_point() else pixels.device)
         return tensor[None] if pixels.dim() == 4 else tensor
 
+    @torch_defaults()
     def style(self, style: StyleLike | Source) -> Style:
         """Encode a built-in name, a picture, or the path of a picture or a style file, to paint with many times."""
         if isinstance(style, Style):
@@ -87,9 +90,7 @@ class Stylizer:
             if style not in self._built_in:
                 self._built_in[style] = self._encoded(built_in_source(style))
             return self._built_in[style]
-        if isinstance(style, str) and not os.path.lexists(style) and not Path(style).suffix:
-            raise MogaoError(f"there is no style or file called {style}; the built-in styles are {', '.join(BUILT_IN)}")
-        if isinstance(style, str | os.PathLike) and not is_picture(style):
+        if isinstance(style, str | os.PathLike) and not is_picture(check_style_path(style)):
             return self._encoded(load_style(Path(style)))
         return self._encoded(picture_source(as_picture(_from_tensor(style))))
 
@@ -97,6 +98,7 @@ class Stylizer:
         """One style from several, each with a weight."""
         return blend([(self.style(style), weight) for style, weight in parts])
 
+    @torch_defaults()
     @torch.inference_mode()
     def prepare(self, working: np.ndarray, style: Style, settings: Settings, noise: Noise = noise) -> Painting:
         """All the work that needs the whole picture. `working` is uint8 [h, w, 3|4], of `scale.working_size`."""
