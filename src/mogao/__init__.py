@@ -8,7 +8,7 @@ from mogao.errors import MogaoError
 if TYPE_CHECKING:
     from mogao.evaluation.scoring import evaluate
     from mogao.painting.batch import paint_folder
-    from mogao.painting.export import export_onnx
+    from mogao.painting.export import export_onnx as export_onnx  # It needs an extra, so it is not in __all__.
     from mogao.painting.files import paint_file
     from mogao.painting.recoloring.recolorer import Recolorer, recolor
     from mogao.painting.recoloring.regions import Region
@@ -23,7 +23,6 @@ __all__ = [
     "Region",
     "Stylizer",
     "evaluate",
-    "export_onnx",
     "learn",
     "paint_file",
     "paint_folder",
@@ -54,3 +53,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'mogao' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
