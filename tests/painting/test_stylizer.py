@@ -15,6 +15,7 @@ from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
 from mogao.models.weights import save_weights
 from mogao.painting.catalog import BUILT_IN
+from mogao.painting.settings import Settings
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 QUICK = {"brush": 3}
@@ -183,6 +184,23 @@ def test_a_clear_sky_gets_no_line_band_or_frame(stylizer):
     assert np.abs(np.diff(light.mean(1))).max() < 1
     assert np.abs(light.mean(0) - light.mean()).max() < 2
     assert (light < light.mean(1, keepdims=True) - 15).mean() < 0.002
+
+
+def test_a_dusk_gradient_has_no_stripe(stylizer):
+    dusk = np.linspace((0.1, 0.15, 0.4), (1.0, 0.65, 0.3), 320)[:, None].repeat(512, 1)
+    rows = srgb_to_lab(stylizer(dusk).mean(1))
+    assert delta_e(rows[8:], rows[:-8]).max() < 3 * delta_e(*srgb_to_lab([dusk[8:, 0], dusk[:-8, 0]])).max()
+
+
+def test_black_is_an_even_dark_wall(stylizer):
+    assert stylizer(np.zeros((256, 256, 3), np.uint8))[..., 1].std() < 9
+
+
+def test_an_underexposed_photo_keeps_its_ink(stylizer, photo):
+    def ink(pixels):
+        return (stylizer.prepare(pixels, stylizer.style("dunhuang"), Settings()).colored.drawing[0, 3] > 0).sum()
+
+    assert ink(photo // 5) > 0.5 * ink(photo)
 
 
 def test_a_network_that_gives_a_finished_picture_paints_too(stylizer, photo, tmp_path):

@@ -21,7 +21,7 @@ TO_OPPONENT = torch.FloatTensor([LUMA, (0, 0, 1), (1, 0, 0)]) - torch.FloatTenso
 _TO_RGB = TO_OPPONENT.inverse()
 _IMPORTANCE = torch.FloatTensor([[1.0], [1.1], [1.4]])
 _SHADING = torch.FloatTensor([[0.3], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
-_SOFTNESS = 0.003
+_SOFTNESS, _WASH = 0.0025, 16
 
 
 class Palette(NamedTuple):
@@ -61,7 +61,7 @@ def find_palette(colors: Tensor) -> Palette:
 
 
 def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
-    """The table for a photo with these RGB `colors`, [samples, 3], whose `weights` add up to 1.
+    """The table for a photo with these RGB `colors`, [samples, 3] in raster order, whose `weights` add up to 1.
 
     [*GRID, 4]: what to add to red, green and blue, and how much the wall's wear may show, which is little on skin.
     """
@@ -78,14 +78,27 @@ def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
     for _ in range(6):
         used = _members(near + bias) @ weights[:, None]
         bias = palette.insistence * (bias + wanted - (used + 0.01).log())
+    # Pigments that lie in smooth areas, such as a sky, are washed into each other: a hard border there is a band.
+    bend = (sample.roll(1, 1) + sample.roll(-1, 1) - 2 * sample).abs().sum(0)
+    users = _members(near + bias) * weights
+    smooth = users @ (bend / -0.025).clamp(min=-20).exp() / (users.sum(1) + 0.003)
     near, toned = nearness(_NODES, _NODES_SKIN)
-    painted = (pigments - _SHADING * subjects) @ _members(near + bias) + _SHADING * toned
+    near = near + bias
+    wash = 1 + _WASH * (smooth @ _members(near / 4)).square()
+    painted = (pigments - _SHADING * subjects) @ _members(near / wash) + _SHADING * toned
     # A face crosses several pigments, and would come out in patches: it leans to one warm tone.
     flesh = torch.cat([toned[:1], 0.45 * _NODES[1:] + torch.tensor([[-0.09], [0.09]])])
-    painted = torch.lerp(painted, flesh, 0.33 * _NODES_SKIN * (5 * _NODES[:1] - 0.6).clamp(0, 1))
+    colorful = (8 * pigments[1:].abs().amax()).clamp(max=1)
+    painted = torch.lerp(painted, flesh, 0.33 * colorful * _NODES_SKIN * (5 * _NODES[:1] - 0.6).clamp(0, 1))
     change = (_TO_RGB @ painted).clamp(0, 1) - _TO_RGB @ _NODES
     exposed = 1 - 0.75 * _NODES_SKIN * (4 * _NODES[:1]).clamp(0, 1)
     return torch.cat([change, exposed]).T.reshape(*GRID, 4)
+
+
+def exposure(colors: Tensor, weights: Tensor) -> Tensor:
+    """The gain, 1 or more, that brings an underexposed photo up to the tones that a network has learnt to draw."""
+    mean, variance = _moments(colors.amax(1)[None], weights)
+    return (0.65 / (mean + 2 * variance.sqrt() + 1e-3)).clamp(1, 5)
 
 
 def _nearness(points: Tensor, centers: Tensor) -> Tensor:
@@ -107,14 +120,19 @@ def _toned(points: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, pa
     """A mural has no shadows: spread the photo's tones over the style's, and bring out the colour in the dark ones."""
     (mean, variance), (style_mean, style_variance) = _moments(sample, weights), _moments(subjects, palette.shares)
     power = 1 / (1.15 + 1.3 * (0.55 - mean[0]).clamp(min=0))
-    lifted = (points[:1] + 0.003) ** power
-    center, spread = _moments((sample[:1] + 0.003) ** power, weights)
-    contrast = ((style_variance[0].sqrt() + 0.08) / (spread.sqrt() + 0.08)).clamp(min=1 - 0.3 * palette.insistence)
+    lifted = (points[:1] + 0.015) ** power
+    center, spread = _moments((sample[:1] + 0.015) ** power, weights)
+    contrast = (
+        ((style_variance[0].sqrt() + 0.08) / (spread.sqrt() + 0.08))
+        .clamp(min=1 - 0.3 * palette.insistence)
+        .clamp(max=1.5)
+    )
     gain = ((style_variance[1:].sum().sqrt() + 0.05) / (variance[1:].sum().sqrt() + 0.05)).clamp(0.6, 1.6)
     hold = palette.insistence
     gain = gain * (lifted + 0.1) / (points[:1] + 0.1)
     chroma = gain * (points[1:] - 0.6 * hold**2 * mean[1:]) + hold**2 * style_mean[1:]
-    return torch.cat([center + hold * (style_mean[0] - center) + contrast * (lifted - center), chroma])
+    shift = hold * (style_mean[0] - center) * (spread.sqrt() / 0.08).clamp(max=1)  # a blank frame keeps its tone
+    return torch.cat([center + shift + contrast * (lifted - center), chroma])
 
 
 def like_skin(points: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ from onnxscript import opset18 as op
 from torch import Tensor, nn
 
 from mogao.color.hsv import mix_hsv
+from mogao.color.palette import exposure
 from mogao.errors import MogaoError
 from mogao.painting.canvas import Coat
 from mogao.painting.catalog import DEFAULT_STYLE
@@ -93,9 +94,10 @@ class _Painter(nn.Module):
         (height, width), (rows, columns) = pixels.shape[2:], (count * self.network.stride for count in cells)
         photo = F.pad(pixels / 255, [0, columns - width, 0, rows - height], "replicate")
         grain = self.grain[torch.arange(rows) % SIDE].index_select(1, torch.arange(columns) % SIDE)
-        drawing = self.network(photo, self.style.parts[0].encoding, grain[None, None].float())
+        sample = sample_colors(pixels[0].permute(1, 2, 0), 40)
+        drawing = self.style.parts[0].draw(photo, grain[None, None].float(), exposure(*sample))
         drawing, photo = (x[..., :height, :width] for x in (drawing, photo))
-        return self.stylizer.coats(drawing, photo, self.style, *sample_colors(pixels[0].permute(1, 2, 0), 40))
+        return self.stylizer.coats(drawing, photo, self.style, *sample)
 
 
 def _traced(painter: _Painter) -> ir.Model:

@@ -49,6 +49,13 @@ class Part(NamedTuple):
     encoding: Encoding
     share: float = 1.0
 
+    def draw(self, photo: Tensor, noise: Tensor, gain: Tensor) -> Tensor:
+        """Run the network. One that draws sees the photo brightened by `gain`, and its shapes are darkened again."""
+        if not self.network.config.draws:
+            return self.network(photo, self.encoding, noise)
+        drawing = self.network((photo * gain).clamp_(max=1), self.encoding, noise)
+        return drawing.mul_(gain.pow(gain.new_tensor([-1, -1, -1, 0])[:, None, None]))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Style:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from mogao.color.filters import LUMA, luma
-from mogao.color.palette import GRID, fit_table
+from mogao.color.palette import GRID, exposure, fit_table
 from mogao.errors import MogaoError
 from mogao.kernels.devices import fast_dtype, find_device
 from mogao.media.arrays import PictureLike, as_picture, same_kind
@@ -114,10 +114,12 @@ class Stylizer:
         padded = np.pad(working[..., :3], [(0, -height % stride), (0, -width % stride), (0, 0)], "edge")
         photo = torch.from_numpy(padded).to(self.device).permute(2, 0, 1)[None] / 255
         grain = torch.from_numpy(noise(*padded.shape[:2])).to(self.device)[None, None]
+        sample = sample_colors(working, 40)
+        gain = exposure(*sample).to(self.device)
         with torch.autocast(self.device.type, torch.bfloat16, fast_dtype(self.device) == torch.bfloat16):
-            drawing = part.network(photo, part.encoding, grain)
+            drawing = part.draw(photo, grain, gain)
         drawing, photo = (x[..., : max(height, 2), : max(width, 2)].cpu() for x in (drawing, photo))
-        return self.coats(drawing, photo, style, *sample_colors(working, 40))
+        return self.coats(drawing, photo, style, *sample)
 
     def coats(self, drawing: Tensor, photo: Tensor, style: Style, colors: Tensor, weights: Tensor) -> tuple[Coat, Coat]:
         """The network's output in the photo's colours, and in the style's."""
