@@ -39,6 +39,13 @@ def test_no_cover_leaves_the_drawing_and_no_vigor_leaves_a_flat_colour():
     torch.testing.assert_close(painted(flat, vigor=0), flat)
 
 
+def test_strokes_mostly_stay_when_the_noise_moves_by_a_pixel():
+    torch.manual_seed(0)
+    flat, fields, noise = torch.full((1, 4, 128, 128), 0.5), torch.ones(1, 4, 32, 32), torch.randn(1, 1, 128, 128)
+    pair = [lay_strokes(flat, fields, noise.roll(shift, 3), Brush().traits())[0, 1].flatten() for shift in (0, 1)]
+    assert torch.stack(pair).corrcoef()[0, 1] > 0.4
+
+
 def test_strokes_do_not_cross_a_strong_edge():
     drawing = torch.zeros(1, 4, 64, 64)
     drawing[:, :3, :, 32:] = 1

@@ -17,11 +17,11 @@ CELL, TURNS, REACH = 4, 16, 3
 """A stroke reaches REACH cells each way from its own."""
 FIELDS = 4
 """What the network says of each cell: the cosine and sine of twice the forms' angle, the vigour, and the cover."""
-_EDDY = 64
+_EDDY = 16
 
 
 class Brush(BaseModel):
-    """A painter's strokes. Training multiplies each trait by a factor of its own, so one that is 0 stays 0."""
+    """A painter's strokes."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -50,8 +50,13 @@ class Brush(BaseModel):
     fray: float = 1
     """How much light strokes break a contour, and dark ones thicken it."""
 
-    def traits(self) -> Tensor:
-        return torch.tensor(list(self.model_dump().values()), dtype=torch.float32)
+    def traits(self, factors: Tensor | None = None) -> Tensor:
+        """Learnt `factors` move a trait by up to 30%, but never the size: a critic shrinks strokes to the cells."""
+        traits = torch.tensor(list(self.model_dump().values()), dtype=torch.float32)
+        if factors is None:
+            return traits
+        free = factors.new_tensor([name not in ("length", "width") for name in type(self).model_fields])
+        return traits.to(factors.device) * 1.3 ** (free * (3 * factors).tanh())
 
 
 def lay_strokes(drawing: Tensor, fields: Tensor, noise: Tensor, traits: Tensor) -> Tensor:
@@ -59,9 +64,11 @@ def lay_strokes(drawing: Tensor, fields: Tensor, noise: Tensor, traits: Tensor) 
     brush = dict(zip(Brush.model_fields, traits.unbind(), strict=True))
     under, ink = drawing.contiguous().split([3, 1], 1)
     forms, vigor, cover = fields.split([2, 1, 1], 1)
-    order, light, warmth, tint, scatter = F.pixel_unshuffle(noise, CELL)[:, :6].split([1, 1, 1, 1, 2], 1)
+    # Each draw is the mean over some cell, so that it changes little when a video's noise moves by a pixel.
+    order = CELL * F.avg_pool2d(noise, CELL)
+    light, warmth, tint, *scatter = (order.roll(shift, 3) for shift in (3, 7, 12, 18, 25))
     lean = torch.stack([brush["level"], -brush["slant"]])[:, None, None]
-    course = forms + lean + brush["swirl"] * _eddies(noise) + brush["scatter"] * scatter
+    course = forms + lean + brush["swirl"] * _eddies(order) + brush["scatter"] * torch.cat(scatter, 1)
     weights = (_turns(course) * (3 * order.clamp(-2.5, 2.5)).exp()).permute(0, 2, 3, 1)
     light, warmth, tint = brush["light"] * light, brush["warmth"] * warmth, brush["tint"] * tint
     varied = torch.cat([light + warmth + 2 * tint, light + 0.3 * warmth - tint, light - 2 * warmth], 1)
@@ -79,10 +86,10 @@ def lay_strokes(drawing: Tensor, fields: Tensor, noise: Tensor, traits: Tensor) 
     return torch.cat([under + change, ink - fray * change[:, 1:2]], 1)
 
 
-def _eddies(noise: Tensor) -> Tensor:
+def _eddies(draws: Tensor) -> Tensor:
     """The direction of the level lines of a slowly rolling surface, as a doubled angle for each cell."""
-    surface = F.interpolate(noise[..., ::_EDDY, ::_EDDY], scale_factor=_EDDY // CELL, mode="bicubic")
-    surface = F.pad(surface, [0, 1, 0, 1], "replicate")[..., : noise.shape[2] // CELL + 1, : noise.shape[3] // CELL + 1]
+    coarse = _EDDY * F.avg_pool2d(F.pad(draws, [0, _EDDY, 0, _EDDY]), _EDDY)
+    surface = F.interpolate(coarse, scale_factor=_EDDY, mode="bicubic")[..., : draws.shape[2] + 1, : draws.shape[3] + 1]
     dx, dy = surface.diff(dim=3)[..., :-1, :], surface.diff(dim=2)[..., :-1] + 0.02
     return torch.cat([dy * dy - dx * dx, -2 * dx * dy], 1) / (dx * dx + dy * dy + 1e-5)
 

@@ -46,8 +46,7 @@ class Hand(nn.Module):
         self.factors = nn.Parameter(torch.zeros(len(Brush.model_fields)))
 
     def forward(self) -> Encoding:
-        traits = self.brush.traits().to(self.factors.device) * (3 * self.factors).tanh().exp()
-        return {"affine": self.affine[None], "brush": traits[None]}
+        return {"affine": self.affine[None], "brush": self.brush.traits(self.factors)[None]}
 
 
 class StyMam(Network):

@@ -40,7 +40,7 @@ class PaperObjective(Objective):
     def __init__(self, settings: PaperSettings, networks: Path | None = None) -> None:
         super().__init__(settings, networks)
         self.settings = settings
-        self.vgg = _loss_network(settings.loss_network, networks)
+        self.vgg = load_loss_network(settings.loss_network, networks)
         self.loss_network = self.vgg.name
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
@@ -67,7 +67,7 @@ class PaperObjective(Objective):
         return [batch.content, batch.paired(batch.style), _paint(network, batch, network.encode(batch.style))]
 
 
-def _loss_network(name: str, folder: Path | None) -> VGG:
+def load_loss_network(name: str, folder: Path | None) -> VGG:
     try:
         return load_vgg(name, folder)
     except NetworkUnavailable as error:

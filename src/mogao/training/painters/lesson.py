@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
@@ -27,13 +28,14 @@ from mogao.training.cache import PictureCache
 from mogao.training.data import Crops
 from mogao.training.machine import Machine
 from mogao.training.objective import Batch
+from mogao.training.painters.polish import ZOOM
 from mogao.training.recipe import load_recipe
 from mogao.training.trainer import Trainer
 
 PRACTICE = SHIPPED.with_name("practice")
 """Photographs to practise on, since a user brings only paintings."""
 WEIGHTS = SHIPPED.with_stem("stymam")
-RATE = 1e-3
+RATE = 4e-4
 REVIEW = 20
 """Seconds of training between one look at the result and the next."""
 
@@ -44,7 +46,9 @@ class Lesson:
     def __init__(self, source: Source, paths: Sequence[Path], device: torch.device, networks: Path | None) -> None:
         self.source, self.paths, self.machine, self.networks = source, list(paths), Machine(device), networks
         self.vgg, self.stylizer = load_vgg("vgg16", networks).to(device), Stylizer(device=device)
-        self.photos = [open_picture(path).reduced(2 * SIDE, 3 * SIDE // 2) for path in find_pictures(PRACTICE)[::2]]
+        self.photos = [
+            open_picture(path).reduced(ZOOM * SIDE, ZOOM * SIDE * 3 // 4) for path in find_pictures(PRACTICE)[::2]
+        ]
 
     def take(
         self, deadline: float, output: Path, preview: Path, say: Callable[[str], None], advance: Callable[[float], None]
@@ -69,9 +73,9 @@ class Lesson:
 
         def judged(source: Source) -> tuple[Source, Tensor, float]:
             style = self.stylizer.style(source)
-            pictures = np.stack([self.stylizer(photo, style, size=SIDE) for photo in self.photos])
+            pictures = np.stack([self.stylizer(photo, style) for photo in self.photos])
             painted = torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255
-            return source, painted, fid(self._features(painted.to(self.machine.device)), real)
+            return source, painted, fid(self._features(F.avg_pool2d(painted, ZOOM).to(self.machine.device)), real)
 
         yield "with no training", *judged(self.source)
         shipped = load_weights(WEIGHTS)
@@ -79,7 +83,7 @@ class Lesson:
         name = min(trials, key=lambda name: trials[name][2])
         yield f"starting from {name}", *trials[name]
 
-        save_style(self.source, pigments := folder / "pigments.mogao")
+        save_style(trials[name][0], pigments := folder / "pigments.mogao")
         objective = recipe.objective.model_copy(update={"collection": name, "pigments": str(pigments), "trunk": True})
         trainer = Trainer(recipe.model_copy(update={"objective": objective}), self.machine, self.networks)
         trainer.start_from(WEIGHTS)
@@ -89,17 +93,25 @@ class Lesson:
         review = began + REVIEW
         for step in itertools.count():
             left = max(deadline - time.monotonic(), 0) / max(deadline - began, 1)
-            crops = (c.take(self.machine.share(c.sampling.batch, step), self.machine.device) for c in (content, style))
-            trainer.step(Batch(*itertools.chain(*crops)), step, RATE * min((step + 1) / 20, 2 * left, 1))
+            trainer.step(
+                Batch(*self._crops(content, step), *self._crops(style, step)),
+                step,
+                RATE * min((step + 1) / 20, 2 * left, 1),
+            )
             if not left or time.monotonic() > review:
                 yield f"step {step + 1}", *judged(self._carrying(trainer.average, name))
                 review = time.monotonic() + REVIEW
             if not left:
                 return
 
+    def _crops(self, crops: Crops, step: int) -> tuple[Tensor, Tensor]:
+        return crops.take(range(step * crops.sampling.batch, (step + 1) * crops.sampling.batch), self.machine.device)
+
     def _carrying(self, network: object, collection: str) -> Source:
         assert isinstance(network, StyMam)
-        return self.source._replace(network=network.only(collection, "learned"), collection="learned")
+        # Much of what was read as the wall's grain is brushwork, which the strokes now supply.
+        surface = self.source.surface._replace(mottle=self.source.surface.mottle / 2)
+        return self.source._replace(surface=surface, network=network.only(collection, "learned"), collection="learned")
 
     @torch.no_grad()
     def _features(self, pictures: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from mogao.errors import MogaoError
 from mogao.models.network import Network
 from mogao.training.objective import Batch, Objective, ObjectiveSettings, Outcome
 from mogao.training.painters.critic import Discriminator
-from mogao.training.paper import _loss_network
+from mogao.training.paper import load_loss_network
 
 
 class AdversarialSettings(ObjectiveSettings):
@@ -31,7 +31,7 @@ class AdversarialObjective(Objective):
 
     def __init__(self, settings: AdversarialSettings, networks: Path | None = None) -> None:
         super().__init__(settings, networks)
-        self.settings, self.vgg = settings, _loss_network(settings.loss_network, networks)
+        self.settings, self.vgg = settings, load_loss_network(settings.loss_network, networks)
         self.critic, self.loss_network = Discriminator([3] * settings.scales, settings.critic_widths), self.vgg.name
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
