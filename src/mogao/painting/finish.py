@@ -47,14 +47,13 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     coarse, fine = _wall_at(rows, columns), close * _wall_at(FINE * rows, FINE * columns)
     drawn = _sampled(drawing, place + RAGGED * fine[:, [MOTTLE, GRAIN]])
     mottle = coarse[:, MOTTLE, None] + 0.4 * fine[:, MOTTLE, None] + 0.6 * fine[:, GRAIN, None]
-    shapes = drawn[:, :3] + 0.007 * surface.mottle * mottle
-    change, exposed = _looked_up(table, shapes).split([3, 1], 1)
+    change, exposed = _looked_up(table, drawn[:, :3], 1 + 0.016 * surface.mottle * mottle).split([3, 1], 1)
     ink, plaster = drawing.new_tensor(surface[:6]).view(2, 3, 1, 1)
     line = (0.5 + (1.5 + zoom) * (drawn[:, 3:] + 0.03 * mottle)).clamp(0, 1)
-    paint = torch.lerp(shapes + change, ink, 0.85 * line)
+    paint = torch.lerp(drawn[:, :3] + change, ink, 0.85 * line)
     wear, worn = surface.wear * exposed, coarse[:, WEAR, None] + 0.2 * mottle
     flake = ((worn - 3.2 + 1.8 * wear) * (1.5 + zoom)).clamp(0, 1) * (4 * wear).clamp(max=0.6)
-    paint = torch.lerp(paint, plaster, flake + 0.1 * wear * worn.clamp(0, 2))
+    paint = torch.lerp(paint, plaster, flake + 0.04 * wear * worn.clamp(0, 2))
     crack = ((coarse[:, CRACKS, None] - 0.3 * close) * (1 + 2 * close)).clamp(0, 1)
     return (paint * (1 - 0.45 * wear * crack) + 0.03 * surface.mottle * mottle).clamp(0, 1)
 
@@ -75,10 +74,10 @@ def _places(rows: Tensor, columns: Tensor) -> Tensor:
     return torch.stack(torch.meshgrid(columns, rows, indexing="xy"))[None]
 
 
-def _looked_up(table: Tensor, rgb: Tensor) -> Tensor:
+def _looked_up(table: Tensor, rgb: Tensor, unevenness: Tensor) -> Tensor:
     """The table's planes of equal luma are laid one under another, as one picture."""
     light, chroma = (TO_OPPONENT @ rgb.flatten(2)).view(rgb.shape).split([1, 2], 1)
-    level = light.clamp(0, 1) * (GRID[0] - 1)
+    level = (light * unevenness).clamp(0, 1) * (GRID[0] - 1)
     blue, red = (((1 + KNEE) * chroma / (chroma.abs() + KNEE) + 1).clamp(0, 2) * ((GRID[1] - 1) / 2)).split(1, 1)
     planes, row = table.flatten(0, 1).permute(2, 0, 1)[None], level.floor() * GRID[1] + blue
     darker, lighter = (_sampled(planes, torch.cat([red, y], 1)) for y in (row, row + GRID[1]))

@@ -74,12 +74,12 @@ def _drawing_at(drawing: np.ndarray, places: np.ndarray, out: np.ndarray) -> Non
 
 @kernel
 def _locate(drawn: np.ndarray, mottle: np.ndarray, amount: f32, out: np.ndarray) -> None:
-    """Mottle the shapes, and find each one's place in the table."""
+    """Find each colour's place in the table. The mottle roughens the borders between pigments."""
     half = f32((GRID[1] - 1) / 2)
     for i in range(len(mottle)):
         light = f32(LUMA[0]) * drawn[0, i] + f32(LUMA[1]) * drawn[1, i] + f32(LUMA[2]) * drawn[2, i]
         blue, red = drawn[2, i] - light, drawn[0, i] - light
-        out[0, i] = _within((light + amount * mottle[i]) * f32(GRID[0] - 1), 0, (GRID[0] - 1) * _INSIDE)
+        out[0, i] = _within(light * (f32(1) + amount * mottle[i]) * f32(GRID[0] - 1), 0, (GRID[0] - 1) * _INSIDE)
         out[1, i] = _within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, (GRID[1] - 1) * _INSIDE)
         out[2, i] = _within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, (GRID[2] - 1) * _INSIDE)
 
@@ -104,11 +104,11 @@ def _compose(
         ink, plaster, shapes, paints = amounts[c], amounts[3 + c], drawn[c], change[c]
         for i in range(len(mottle)):
             line = _within(f32(0.5) + steep * (drawn[3, i] + f32(0.03) * mottle[i]), 0, 1)
-            paint = shapes[i] + f32(0.007) * mottling * mottle[i] + paints[i]
+            paint = shapes[i] + paints[i]
             paint += f32(0.85) * line * (ink - paint)
             wear, worn = wearing * change[3, i], coarse[WEAR, i] + f32(0.2) * mottle[i]
             flake = _within((worn - f32(3.2) + f32(1.8) * wear) * steep, 0, 1) * _within(f32(4) * wear, 0, 0.6)
-            paint += (flake + f32(0.1) * wear * _within(worn, 0, 2)) * (plaster - paint)
+            paint += (flake + f32(0.04) * wear * _within(worn, 0, 2)) * (plaster - paint)
             crack = _within((coarse[CRACKS, i] - f32(0.3) * close) * (f32(1) + f32(2) * close), 0, 1)
             paint = paint * (f32(1) - f32(0.45) * wear * crack) + f32(0.03) * mottling * mottle[i]
             paints[i] = white * _within(paint, 0, 1) + rounding
@@ -146,7 +146,7 @@ def _rows(
             mottle[i] = coarse[MOTTLE, i] + f32(0.4) * fine[MOTTLE, i] + f32(0.6) * fine[GRAIN, i]
         _jitter(xs, y, fine, drawing.shape[0], drawing.shape[1], places)
         _drawing_at(drawing, places, drawn)
-        _locate(drawn, mottle, f32(0.007) * amounts[6], places)
+        _locate(drawn, mottle, f32(0.016) * amounts[6], places)
         _look_up(table, places, change)
         _compose(drawn, change, coarse, mottle, amounts, zoom)
         for i in range(width):
