@@ -46,7 +46,7 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     close = ((zoom - 1.3) / 2).clamp(0, 1)
     coarse, fine = _wall_at(rows, columns), close * _wall_at(FINE * rows, FINE * columns)
     drawn = _sampled(drawing, place + RAGGED * fine[:, [MOTTLE, GRAIN]])
-    mottle = coarse[:, MOTTLE, None] + 0.4 * fine[:, MOTTLE, None] + 0.6 * fine[:, GRAIN, None]
+    mottle = coarse[:, MOTTLE, None] + 0.4 * fine[:, MOTTLE, None] + 0.9 * fine[:, GRAIN, None]
     change, exposed = _looked_up(table, drawn[:, :3], 1 + 0.016 * surface.mottle * mottle).split([3, 1], 1)
     ink, plaster = drawing.new_tensor(surface[:6]).view(2, 3, 1, 1)
     line = (0.5 + (1.5 + zoom) * (drawn[:, 3:] + 0.03 * mottle)).clamp(0, 1)

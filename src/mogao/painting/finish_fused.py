@@ -143,7 +143,7 @@ def _rows(
             _on_wall(xs, y, drift, f32(FINE), places)
             _wall_along(tile, places[0], places[1], close / f32(UNIT), fine)
         for i in range(width):
-            mottle[i] = coarse[MOTTLE, i] + f32(0.4) * fine[MOTTLE, i] + f32(0.6) * fine[GRAIN, i]
+            mottle[i] = coarse[MOTTLE, i] + f32(0.4) * fine[MOTTLE, i] + f32(0.9) * fine[GRAIN, i]
         _jitter(xs, y, fine, drawing.shape[0], drawing.shape[1], places)
         _drawing_at(drawing, places, drawn)
         _locate(drawn, mottle, f32(0.016) * amounts[6], places)
