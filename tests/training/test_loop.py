@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,7 @@ def test_a_run_reports_as_it_goes(mogao, data):
 def test_a_killed_run_resumes_to_the_same_bits(mogao, arguments, data):
     killed = subprocess.run([sys.executable, TOY, *arguments("killed")], env=os.environ | {"KILL_AT": "5"})
     assert killed.returncode == -signal.SIGKILL
+    time.sleep(1)  # TensorBoard orders its files by the second in their names
     assert "resuming at step 3 of 7" in mogao("killed")[1]
     mogao("whole", "--set", "every.preview=1", "--set", "every.checkpoint=9")
     torch.testing.assert_close(state(data / "killed"), state(data / "whole"), rtol=0, atol=0)
