@@ -88,7 +88,7 @@ def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
     painted = (pigments - _SHADING * subjects) @ _members(near / wash) + _SHADING * toned
     # A face crosses several pigments, and would come out in patches: it leans to one warm tone.
     flesh = torch.cat([toned[:1], 0.45 * _NODES[1:] + torch.tensor([[-0.09], [0.09]])])
-    colorful = (8 * pigments[1:].abs().amax()).clamp(max=1)
+    colorful = (8 * pigments[1:].abs().max()).clamp(max=1)
     painted = torch.lerp(painted, flesh, 0.33 * colorful * _NODES_SKIN * (5 * _NODES[:1] - 0.6).clamp(0, 1))
     change = (_TO_RGB @ painted).clamp(0, 1) - _TO_RGB @ _NODES
     exposed = 1 - 0.75 * _NODES_SKIN * (4 * _NODES[:1]).clamp(0, 1)
