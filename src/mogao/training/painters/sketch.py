@@ -1,5 +1,7 @@
 """What the shipped StyMam first copies: an underpainting, its ink, and where strokes go."""
 
+from typing import ClassVar
+
 import torch
 import torch.nn.functional as F
 from pydantic import NonNegativeFloat
@@ -12,7 +14,7 @@ from mogao.models.network import Network
 from mogao.models.stymam import StyMam
 from mogao.training.mural.draft import in_manner, perceived
 from mogao.training.mural.objective import MuralObjective, MuralSettings
-from mogao.training.objective import Batch, Losses, Outcome
+from mogao.training.objective import Batch, Losses, ObjectiveSettings, Outcome
 
 
 def fields(photo: Tensor, flat: Tensor) -> Tensor:
@@ -46,7 +48,7 @@ class SketchSettings(MuralSettings):
 class SketchObjective(MuralObjective):
     """The crops of a batch take the collections in turn. No stroke is laid, and no painting is looked at."""
 
-    Settings = SketchSettings
+    Settings: ClassVar[type[ObjectiveSettings]] = SketchSettings
     settings: SketchSettings
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
