@@ -12,7 +12,7 @@ from mogao.painting import style as styles
 from mogao.painting.style_file import FORMAT
 
 KEPT = Path(__file__).with_name("styles-0.1")
-"""Files that release 0.1 wrote from samples/coffee.jpg painted as vangogh, and what they painted. Never write them again."""
+"""What release 0.1 learnt from samples/coffee.jpg painted as vangogh, and what it painted. Never write them again."""
 PHOTO = np.array(Image.open(SHIPPED.with_name("practice") / "china.jpg").resize((128, 96), Image.LANCZOS))
 
 
