@@ -37,6 +37,7 @@ def rewritten(kind="weights", version=1, tensors=None, **config):
         (lambda path: path.write_bytes(path.read_bytes()[:-1]), "cut off"),
         (lambda path: torch.save({"x": torch.ones(1)}, path), "not a weights file"),
         (lambda path: save_file({"x": torch.ones(1)}, path), "not a Mogao weights file"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-400] + bytes(400)), "checksum"),
         (rewritten(kind="style"), "a style file, not a weights file"),
         (rewritten(version=99), "newer Mogao"),
         (rewritten(dims=[12]), "do not agree"),

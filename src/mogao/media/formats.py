@@ -55,7 +55,9 @@ class VideoFormat:
     even: bool = False
 
 
-_H264 = "libx264", {"preset": "veryfast", "crf": "18"}, {"movflags": "+faststart"}
+# Without cpu-independent, x264 gives different pixels from one run to the next on some CPUs.
+_X264 = {"preset": "veryfast", "crf": "18", "x264-params": "cpu-independent=1"}
+_H264 = "libx264", _X264, {"movflags": "+faststart"}
 _VP9 = {"deadline": "realtime", "cpu-used": "6", "crf": "22", "row-mt": "1"}
 _MPEG_SOUNDS = "aac", "mp3", "ac3", "eac3", "alac"
 MP4 = VideoFormat("MP4", "mp4", *_H264, (*_MPEG_SOUNDS, "opus", "flac"), "aac", even=True)

@@ -40,5 +40,5 @@ class Network(nn.Module, ABC):
     def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
         """[batch, 3, H, W] from 0 to 1 -> RGB, not clamped.
 
-        A network that draws also needs `noise`, [batch, 1, H, W], and adds a fourth channel, above 0 where there is ink.
+        A network that draws also needs `noise`, [batch, 1, H, W], and adds a fourth channel: ink where it is above 0.
         """

@@ -1,10 +1,11 @@
-"""The container of every stored file: safetensors, with a kind, a format version and JSON in its header."""
+"""The container of every stored file: safetensors, with a kind, a format version, JSON and a checksum in its header."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -15,9 +16,11 @@ from mogao.storage import atomic
 
 def save_tensors(path: Path, kind: str, version: int, tensors: dict[str, Tensor], header: dict[str, Any]) -> None:
     """Whole or not at all."""
-    metadata = {"mogao": json.dumps({"kind": kind, "format": version, **header})}
+    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    header = {"kind": kind, "format": version, **header}
+    metadata = {"mogao": json.dumps({**header, "checksum": _checksum(tensors, header)})}
     with atomic(path) as temporary:
-        temporary.write_bytes(save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, metadata))
+        temporary.write_bytes(save(tensors, metadata))
 
 
 def load_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -37,6 +40,16 @@ def load_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Tensor],
         raise MogaoError(f"{path}: cut off, or not a {kind} file") from None
     except (KeyError, TypeError, json.JSONDecodeError):
         raise MogaoError(f"{path}: not a Mogao {kind} file") from None
-    if not all(np.isfinite(t.float().numpy()).all() for t in tensors.values()):
+    if header.pop("checksum", None) != _checksum(tensors, header):
+        raise MogaoError(f"{path}: the {kind} file is damaged: its checksum does not match; restore it from a copy")
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise MogaoError(f"{path}: the {kind} file is damaged: it holds numbers that are not finite")
     return tensors, header
+
+
+def _checksum(tensors: dict[str, Tensor], header: dict[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(header).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name}{list(tensor.shape)}".encode())
+        digest.update(tensor.flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()

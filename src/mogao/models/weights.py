@@ -12,8 +12,8 @@ from mogao.errors import MogaoError
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
 from mogao.models.network import Config, Network
 from mogao.models.stored import load_tensors, save_tensors
-from mogao.storage import PathLike
 from mogao.models.stymam import StyMam, StyMamConfig
+from mogao.storage import PathLike
 
 SHIPPED = Path(__file__).parent.parent / "assets" / "dh-mamba.safetensors"
 RUN_WEIGHTS = "weights.safetensors"

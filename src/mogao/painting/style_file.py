@@ -1,12 +1,9 @@
 """Style files. One holds a style's `Source`, not what a network made of it, so it outlives the shipped weights."""
 
-import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from mogao.color.palette import Palette
 from mogao.errors import MogaoError
@@ -29,15 +26,13 @@ def save_style(source: Source, path: Path) -> None:
     if source.network is not None:
         tensors |= {_WEIGHTS + name: tensor.half() for name, tensor in source.network.state_dict().items()}
         style |= {"network": source.network.config.model_dump(mode="json"), "collection": source.collection}
-    save_tensors(path, "style", FORMAT, tensors, {"style": style, "checksum": _checksum(tensors, style)})
+    save_tensors(path, "style", FORMAT, tensors, {"style": style})
 
 
 def load_style(path: Path) -> Source:
     tensors, header = load_tensors(path, "style", FORMAT)
     try:
         style = header["style"]
-        if header["checksum"] != _checksum(tensors, style):
-            raise ValueError
         weights = {name.removeprefix(_WEIGHTS): t for name, t in tensors.items() if name.startswith(_WEIGHTS)}
         return Source(
             tensors["picture"] / 255,
@@ -49,10 +44,3 @@ def load_style(path: Path) -> Source:
         )
     except (KeyError, TypeError, ValueError, RuntimeError):
         raise MogaoError(f"{path}: the style file is damaged; learn it again, or restore it from a copy") from None
-
-
-def _checksum(tensors: dict[str, Tensor], style: dict[str, Any]) -> str:
-    digest = hashlib.sha256(json.dumps(style).encode())
-    for name in sorted(tensors):
-        digest.update(f"{name}{list(tensors[name].shape)}".encode() + tensors[name].cpu().numpy().tobytes())
-    return digest.hexdigest()

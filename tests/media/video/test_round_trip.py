@@ -243,6 +243,11 @@ def test_what_is_not_a_video_is_named(clip, content, cause):
         open_video(path)
 
 
+def test_the_same_frames_give_the_same_file(clip):
+    source = clip()
+    assert len({copy(source).read_bytes() for _ in range(20)}) == 1
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize("fault", ["Ctrl-C", "full disk", "nearly enough disk"])
 def test_an_unfinished_video_leaves_nothing(clip, suffix, fault):
