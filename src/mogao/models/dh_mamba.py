@@ -169,7 +169,7 @@ class DhMamba(Network):
         }
 
     def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
-        source = content * 4 - 2
+        source = (content * 4).sub_(2)
         if noise is not None and self.config.draws:
             source = torch.cat([source.permute(0, 2, 3, 1), noise.permute(0, 2, 3, 1)], 3).permute(0, 3, 1, 2)
         skips = self.content_encoder(source)
@@ -182,5 +182,5 @@ class DhMamba(Network):
         if not self.config.draws:
             return out + (content if self.config.residual else 0.5)
         # Shapes are a change to a soft copy of the photo: its colours stay true, and its noise is gone.
-        soft = doubled(F.avg_pool2d(source.float(), 2))
-        return torch.addcmul(out, soft + 2, out.new_tensor([1, 1, 1, 0])[:, None, None]) / 4
+        soft = (F.avg_pool2d(source.float(), 2) + 2) * out.new_tensor([0.25, 0.25, 0.25, 0])[:, None, None]
+        return doubled(soft).add_(out, alpha=0.25)

@@ -45,6 +45,8 @@ class Stylizer:
         path = weights_path(model)
         self.network = load_weights(path).to(self.device)
         self.fingerprint = file_hash(path)
+        # Once a block this large is freed, glibc reuses smaller ones and no longer faults them in afresh each call.
+        np.empty(30 * 2**20, np.uint8)
         self._built_in: dict[str, Style] = {}
 
     def __call__(
@@ -112,7 +114,7 @@ class Stylizer:
         height, width = working.shape[:2]
         stride = part.network.stride
         padded = np.pad(working[..., :3], [(0, -height % stride), (0, -width % stride), (0, 0)], "edge")
-        photo = torch.from_numpy(padded).to(self.device).permute(2, 0, 1)[None] / 255
+        photo = torch.from_numpy(padded).to(self.device).permute(2, 0, 1)[None].float().div_(255)
         grain = torch.from_numpy(noise(*padded.shape[:2])).to(self.device)[None, None]
         sample = sample_colors(working, 40)
         gain = exposure(*sample).to(self.device)
