@@ -39,7 +39,7 @@ def peer_job(file: Path, pixels: np.ndarray) -> Callable[[], object]:
     return lambda: paint(*pair)
 
 
-def seconds(job: Callable[[], object], budget: float = 1.5) -> float:
+def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
     """The median of at least three calls, after one to warm up."""
     job()
     times: list[float] = []

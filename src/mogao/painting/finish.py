@@ -41,7 +41,7 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     """[1, 4, h, w] -> [1, 3, height, width], which is no smaller."""
     h, w = drawing.shape[2:]
     rows, columns = (torch.arange(height) + 0.5) / height * h - 0.5, (torch.arange(width) + 0.5) / width * w - 0.5
-    place = _places(rows, columns)
+    place = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))[None]
     zoom = (place.new_ones(()) * width / w).clamp(max=4)
     close = ((zoom - 1.3) / 2).clamp(0, 1)
     coarse, fine = _wall_at(rows, columns), close * _wall_at(FINE * rows, FINE * columns)
@@ -66,12 +66,14 @@ def _sampled(planes: Tensor, place: Tensor) -> Tensor:
 
 
 def _wall_at(rows: Tensor, columns: Tensor) -> Tensor:
-    tile = torch.from_numpy(wall()).permute(2, 0, 1)[None] / UNIT
-    return _sampled(tile, _places(*(x - SIDE * (x / SIDE).floor() for x in (rows, columns))))
+    """One axis at a time, which in ONNX Runtime is faster than sampling a grid."""
+    tile = torch.from_numpy(wall()).permute(2, 1, 0) / UNIT
+    return _interpolated(_interpolated(tile, columns).mT, rows)[None]
 
 
-def _places(rows: Tensor, columns: Tensor) -> Tensor:
-    return torch.stack(torch.meshgrid(columns, rows, indexing="xy"))[None]
+def _interpolated(planes: Tensor, places: Tensor) -> Tensor:
+    first = places.floor().long() % SIDE
+    return planes.index_select(1, first).lerp(planes.index_select(1, first + 1), (places - places.floor())[:, None])
 
 
 def _looked_up(table: Tensor, rgb: Tensor, unevenness: Tensor) -> Tensor:
