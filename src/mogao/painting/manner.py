@@ -18,13 +18,13 @@ def read_hand(picture: Tensor, palette: Palette) -> tuple[Tensor, Surface]:
     calm, steep = _slope(half, 0.2), _slope(F.avg_pool2d(light[None], 4)[0], 0.95)
     # Flat colour has steep edges between calm areas. Brushwork has soft edges, and is restless everywhere.
     brushed = _ramp(calm / (steep + 0.01) ** 2, 0.27, 0.55)
-    line = 0.25 + 0.25 * _ramp(contours, 0.004, 0.025) + 0.5 * _ramp(contours, 0.04, 0.1)
+    line = 0.25 + 0.3 * _ramp(contours, 0.002, 0.015) + 0.45 * _ramp(contours, 0.04, 0.1)
     manner = torch.tensor([line * (1 - 0.3 * brushed), 1 - 0.3 * brushed, 0.8 * brushed * _ramp(calm, 0.005, 0.025)])
 
     tones, present = palette.pigments @ torch.tensor(LUMA), (palette.shares + 1e-6).log()
     ink, plaster = ((present + sign * 15 * tones).softmax(0) @ palette.pigments for sign in (-1, 1))
-    mottle = _ramp(calm, 0, 0.028)
-    wear = mottle * (1 - 0.7 * brushed) * _ramp(contours, 0.005, 0.035)
+    mottle = _ramp(calm, 0, 0.02)
+    wear = _ramp(calm, 0, 0.028) * (1 - 0.7 * brushed) * _ramp(contours, 0.005, 0.035)
     return manner, Surface.of(0.8 * ink, plaster, mottle, wear)
 
 
