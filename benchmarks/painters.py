@@ -15,16 +15,15 @@ import numpy as np
 from mogao import Stylizer
 from mogao.evaluation.judge import Judge
 from mogao.evaluation.metrics import fid
-from mogao.media.folders import find_pictures
+from mogao.media.folders import find_pictures, spread
 from mogao.media.pictures import open_picture
-from mogao.painting.collection import spaced
 
 PAIRS = ["dunhuang=murals", "murals", "vangogh", "monet", "cezanne", "ukiyoe"]
 
 
 def pictures(folder: Path, most: int) -> Iterator[np.ndarray]:
     """With a shorter side of 256 pixels, and cut square."""
-    for path in spaced(find_pictures(folder), most):
+    for path in spread(find_pictures(folder), most):
         picture = open_picture(path)
         width, height = (round(side * 256 / min(picture.size)) for side in picture.size)
         yield picture.reduced(width, height)[(height - 256) // 2 :, (width - 256) // 2 :][:256, :256, :3]

@@ -19,7 +19,8 @@ import typer
 import mogao
 from mogao.evaluation import metrics
 from mogao.evaluation.judge import Judge
-from mogao.evaluation.samples import open_folder, real_crops, spread, square
+from mogao.evaluation.samples import open_folder, real_crops, square
+from mogao.media.folders import spread
 
 Painter = Callable[[np.ndarray, int], np.ndarray]  # a photo and the number of a style
 

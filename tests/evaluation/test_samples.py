@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from mogao.evaluation.samples import real_crops, spread, square
+from mogao.evaluation.samples import real_crops, square
 from mogao.media.arrays import as_picture
+from mogao.media.folders import spread
 
 
 def test_the_central_square_is_cut_and_not_squeezed():

@@ -23,7 +23,7 @@ from mogao.errors import MogaoError
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit."""
-    # PyTorch's import makes a million objects that live for good. Searching them for cycles is a tenth of a short run.
+    # PyTorch's import makes many objects that live for good, and searching them for cycles is wasted.
     gc.set_threshold(100_000)
     if sys.stderr.isatty():
         _show_notices()

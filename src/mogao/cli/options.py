@@ -36,3 +36,4 @@ Model = Annotated[
 ]
 Device = Annotated[str, typer.Option(metavar="NAME", help="Where to run the network: cpu, cuda, cuda:1 or mps.")]
 Pyramid = Annotated[bool, typer.Option("--pyramid", help="Write a tiled, pyramidal TIFF, as IIIF servers want.")]
+Networks = Annotated[Path | None, typer.Option(metavar="DIR", help="Pretrained networks, in place of the model hub.")]

@@ -27,5 +27,5 @@ def slopes(x: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def length(x: Tensor) -> Tensor:
-    """Of the vector along the channels. `Tensor.norm` takes twenty times as long over that dimension."""
+    """Of the vector along the channels. `Tensor.norm` is slow over that dimension."""
     return x.square().sum(1, keepdim=True).sqrt()

@@ -1,7 +1,6 @@
 """The pictures that are scored: uint8 squares, [size, size, 3]."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from mogao.storage import PathLike
 
 CROPS = 3
 _LEAST_SHARE = 0.7  # of the shorter side, in a random crop
-Item = TypeVar("Item")
 
 
 def open_folder(folder: PathLike) -> list[Picture]:
@@ -21,12 +19,6 @@ def open_folder(folder: PathLike) -> list[Picture]:
     if not (paths := find_pictures(folder)):
         raise MogaoError(f"there are no pictures in {folder}")
     return [open_picture(path) for path in paths]
-
-
-def spread(items: Sequence[Item], most: int | None) -> list[Item]:
-    """At most so many, evenly spaced."""
-    count = min(len(items), most or len(items))
-    return [items[i * len(items) // count] for i in range(count)]
 
 
 def square(picture: Picture, size: int, share: float = 1, place: Sequence[float] = (0.5, 0.5)) -> np.ndarray:

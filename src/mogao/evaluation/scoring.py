@@ -15,9 +15,10 @@ from mogao.errors import MogaoError
 from mogao.evaluation import metrics
 from mogao.evaluation.colors import BINS, hsv_counts, shares
 from mogao.evaluation.judge import Judge
-from mogao.evaluation.samples import CROPS, open_folder, real_crops, spread, square
+from mogao.evaluation.samples import CROPS, open_folder, real_crops, square
 from mogao.evaluation.subject import Subject
 from mogao.media.arrays import as_picture
+from mogao.media.folders import spread
 from mogao.media.pictures import Picture, same_shape
 from mogao.storage import PathLike
 

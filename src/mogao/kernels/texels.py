@@ -4,12 +4,21 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numpy import float32 as f32
 
+from mogao.kernels.jit import kernel
 from mogao.kernels.simd import intrinsic
 
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), 4)
 _FUSE = ("contract",)
+
+
+@kernel
+def within(x: f32, low: float, high: float) -> f32:
+    """Clamp a place. NaN gives `low`, so that nothing can send `interpolate` out of bounds."""
+    x = x if x > f32(low) else f32(low)
+    return x if x < f32(high) else f32(high)
 
 
 @intrinsic

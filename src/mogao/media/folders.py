@@ -3,13 +3,15 @@
 import os
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from mogao.errors import MogaoError
 from mogao.media.formats import PICTURE_SUFFIXES
 from mogao.storage import PathLike
 
+Item = TypeVar("Item")
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 
 
@@ -30,6 +32,12 @@ def find_pictures(folder: PathLike, suffixes: Collection[str] = PICTURE_SUFFIXES
         folders[:] = sorted(wanted, key=lambda name: (Path(parent, name).is_symlink(), name))
         found += [Path(parent, name) for name in files if name[0] != "." and Path(name).suffix.lower() in suffixes]
     return sorted(found, key=lambda path: ([_natural(part) for part in path.parts], path))
+
+
+def spread(items: Sequence[Item], most: int | None) -> list[Item]:
+    """At most so many, evenly spaced."""
+    count = min(len(items), most or len(items))
+    return [items[i * len(items) // count] for i in range(count)]
 
 
 def _natural(name: str) -> list[str | int]:

@@ -8,6 +8,7 @@ import torch
 
 from mogao.color.palette import find_palette
 from mogao.errors import MogaoError
+from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
 from mogao.painting.finish import Surface
 from mogao.painting.style import SIDE, Source, picture_source, sample_colors
@@ -16,15 +17,10 @@ MOST = 64
 """Of a larger collection, this many pictures are read, evenly spaced."""
 
 
-def spaced(paths: Sequence[Path], most: int) -> list[Path]:
-    count = min(len(paths), most)
-    return [paths[i * len(paths) // count] for i in range(count)]
-
-
 def collection_source(paths: Sequence[Path]) -> Source:
     """The pigments of all the pictures together, their mean hand, and the picture that is nearest to that hand."""
     sources, colors, failures = [], [], []
-    for path in spaced(paths, MOST):
+    for path in spread(paths, MOST):
         try:
             picture = open_picture(path)
             source, (sample, weights) = picture_source(picture), sample_colors(picture.reduced(SIDE, SIDE), 24)

@@ -9,7 +9,7 @@ from numpy import float32 as f32
 from mogao.color.filters import LUMA
 from mogao.color.palette import GRID, KNEE
 from mogao.kernels.jit import kernel
-from mogao.kernels.texels import interpolate
+from mogao.kernels.texels import interpolate, within
 from mogao.kernels.threads import parallel
 from mogao.painting.finish import FINE, RAGGED, Surface
 from mogao.painting.wall import CRACKS, GRAIN, MOTTLE, SIDE, STILL, UNIT, WEAR, Drift, wall
@@ -33,13 +33,6 @@ def finish_rows(
 
 
 @kernel
-def _within(x: f32, low: float, high: float) -> f32:
-    """NaN gives `low`, so that no weights can send a look-up out of bounds."""
-    x = x if x > f32(low) else f32(low)
-    return x if x < f32(high) else f32(high)
-
-
-@kernel
 def _on_wall(xs: np.ndarray, y: f32, drift: np.ndarray, scale: f32, out: np.ndarray) -> None:
     turn, shift = drift[0], drift[1]
     for i in range(len(xs)):
@@ -59,8 +52,8 @@ def _wall_along(tile: np.ndarray, xs: np.ndarray, ys: np.ndarray, gain: f32, out
 @kernel
 def _jitter(xs: np.ndarray, y: f32, fine: np.ndarray, h: int, w: int, out: np.ndarray) -> None:
     for i in range(len(xs)):
-        out[0, i] = _within(y + f32(RAGGED) * fine[GRAIN, i], 0, (h - 1) * _INSIDE)
-        out[1, i] = _within(xs[i] + f32(RAGGED) * fine[MOTTLE, i], 0, (w - 1) * _INSIDE)
+        out[0, i] = within(y + f32(RAGGED) * fine[GRAIN, i], 0, (h - 1) * _INSIDE)
+        out[1, i] = within(xs[i] + f32(RAGGED) * fine[MOTTLE, i], 0, (w - 1) * _INSIDE)
 
 
 @kernel
@@ -79,9 +72,9 @@ def _locate(drawn: np.ndarray, mottle: np.ndarray, amount: f32, out: np.ndarray)
     for i in range(len(mottle)):
         light = f32(LUMA[0]) * drawn[0, i] + f32(LUMA[1]) * drawn[1, i] + f32(LUMA[2]) * drawn[2, i]
         blue, red = drawn[2, i] - light, drawn[0, i] - light
-        out[0, i] = _within(light * (f32(1) + amount * mottle[i]) * f32(GRID[0] - 1), 0, (GRID[0] - 1) * _INSIDE)
-        out[1, i] = _within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, (GRID[1] - 1) * _INSIDE)
-        out[2, i] = _within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, (GRID[2] - 1) * _INSIDE)
+        out[0, i] = within(light * (f32(1) + amount * mottle[i]) * f32(GRID[0] - 1), 0, (GRID[0] - 1) * _INSIDE)
+        out[1, i] = within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, (GRID[1] - 1) * _INSIDE)
+        out[2, i] = within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, (GRID[2] - 1) * _INSIDE)
 
 
 @kernel
@@ -98,20 +91,20 @@ def _compose(
     drawn: np.ndarray, change: np.ndarray, coarse: np.ndarray, mottle: np.ndarray, amounts: np.ndarray, zoom: f32
 ) -> None:
     """Leaves the finished colours in `change`."""
-    close, steep = _within((zoom - f32(1.3)) / f32(2), 0, 1), f32(1.5) + zoom
+    close, steep = within((zoom - f32(1.3)) / f32(2), 0, 1), f32(1.5) + zoom
     mottling, wearing, white, rounding = amounts[6], amounts[7], amounts[8], amounts[9]
     for c in range(3):
         ink, plaster, shapes, paints = amounts[c], amounts[3 + c], drawn[c], change[c]
         for i in range(len(mottle)):
-            line = _within(f32(0.5) + steep * (drawn[3, i] + f32(0.03) * mottle[i]), 0, 1)
+            line = within(f32(0.5) + steep * (drawn[3, i] + f32(0.03) * mottle[i]), 0, 1)
             paint = shapes[i] + paints[i]
             paint += f32(0.85) * line * (ink - paint)
             wear, worn = wearing * change[3, i], coarse[WEAR, i] + f32(0.2) * mottle[i]
-            flake = _within((worn - f32(3.2) + f32(1.8) * wear) * steep, 0, 1) * _within(f32(4) * wear, 0, 0.6)
-            paint += (flake + f32(0.04) * wear * _within(worn, 0, 2)) * (plaster - paint)
-            crack = _within((coarse[CRACKS, i] - f32(0.3) * close) * (f32(1) + f32(2) * close), 0, 1)
+            flake = within((worn - f32(3.2) + f32(1.8) * wear) * steep, 0, 1) * within(f32(4) * wear, 0, 0.6)
+            paint += (flake + f32(0.04) * wear * within(worn, 0, 2)) * (plaster - paint)
+            crack = within((coarse[CRACKS, i] - f32(0.3) * close) * (f32(1) + f32(2) * close), 0, 1)
             paint = paint * (f32(1) - f32(0.45) * wear * crack) + f32(0.03) * mottling * mottle[i]
-            paints[i] = white * _within(paint, 0, 1) + rounding
+            paints[i] = white * within(paint, 0, 1) + rounding
 
 
 @kernel
@@ -129,7 +122,7 @@ def _rows(
 ) -> None:
     width = out.shape[1]
     zoom = f32(min(width / drawing.shape[1], 4))
-    close = _within((zoom - f32(1.3)) / f32(2), 0, 1)
+    close = within((zoom - f32(1.3)) / f32(2), 0, 1)
     work = np.zeros((6, 4, width), f32)
     coarse, fine, drawn, places, change = work[0], work[1], work[2], work[3], work[4]
     xs, mottle = work[5, 0], work[5, 1]

@@ -13,7 +13,7 @@ from numpy import float32 as f32
 from mogao.color.filters import LUMA
 from mogao.kernels.jit import kernel
 from mogao.kernels.simd import LANES, load, splat, total
-from mogao.kernels.texels import interpolate
+from mogao.kernels.texels import interpolate, within
 from mogao.kernels.threads import parallel
 
 PATCH, STEP, _MARGIN = LANES, 8, 16
@@ -77,7 +77,7 @@ def _compare(now: np.ndarray, before: np.ndarray, row: int, column: int, flow: n
     """One patch's mean squared difference, most of a change of light forgiven, and its slope across and down."""
     height, width = now.shape
     top, left = _MARGIN + STEP * row, _MARGIN + STEP * column
-    y, x = _held(f32(top) + flow.imag, height - PATCH - 1), _held(f32(left) + flow.real, width - PATCH - 1)
+    y, x = within(f32(top) + flow.imag, 0, height - PATCH - 1), within(f32(left) + flow.real, 0, width - PATCH - 1)
     down, across, here, there = y - np.floor(y), x - np.floor(x), top * width + left, int(y) * width + int(x)
     sums = squares = slopes_x = slopes_y = moments_x = moments_y = splat(0)
     upper = load(before, there) + across * (load(before, there + 1) - load(before, there))
@@ -148,13 +148,6 @@ def _prefer(now: np.ndarray, before: np.ndarray, camera: np.ndarray, flow: np.nd
                 flow[row, column] = camera[row, column]
 
 
-@kernel
-def _held(x: f32, last: int) -> f32:
-    """Within 0 and `last`, even if it is NaN."""
-    x = x if x > f32(0) else f32(0)
-    return x if x < f32(last) else f32(last)
-
-
 def carry(earlier: np.ndarray, motion: Motion, scale: int = 1) -> np.ndarray:
     """Move float32 [h, w, 4], which is `scale` times smaller than the frame before, to where things are now."""
     out = np.empty_like(earlier)
@@ -168,14 +161,14 @@ def _carry(first: int, last: int, earlier: np.ndarray, flow: np.ndarray, scale: 
     nodes = (np.arange(max(h, w)) * scale + (scale - PATCH) / 2) / STEP
     work = np.empty((2, w), f32)
     for row in range(first, last):
-        node = _held(f32(nodes[row]), len(flow) - 1)
+        node = within(f32(nodes[row]), 0, len(flow) - 1)
         upper, lower = flow[int(node)], flow[min(int(node) + 1, len(flow) - 1)]
         along = (upper + (node - np.floor(node)) * (lower - upper)) * f32(1 / scale)
         for i in range(w):
-            node = _held(f32(nodes[i]), len(along) - 1)
+            node = within(f32(nodes[i]), 0, len(along) - 1)
             left, right, share = along[int(node)], along[min(int(node) + 1, len(along) - 1)], node - np.floor(node)
-            work[0, i] = _held(f32(row) + left.imag + share * (right.imag - left.imag), h - 1)
-            work[1, i] = _held(f32(i) + left.real + share * (right.real - left.real), w - 1)
+            work[0, i] = within(f32(row) + left.imag + share * (right.imag - left.imag), 0, h - 1)
+            work[1, i] = within(f32(i) + left.real + share * (right.real - left.real), 0, w - 1)
         for i in range(w):
             (y1, dy1, ty1, ky1), (y0, dy0, ty0, ky0) = _cubic(work[0, i], h)
             (x1, dx1, tx1, kx1), (x0, dx0, tx0, kx0) = _cubic(work[1, i], w)

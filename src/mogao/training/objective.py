@@ -9,7 +9,7 @@ import torch
 from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 
-from mogao.models.network import Network
+from mogao.models.network import Encoding, Network
 
 Losses = dict[str, Tensor]
 """Named scalars, already weighted. Each is a mean over the batch, so that several processes equal one."""
@@ -41,6 +41,10 @@ class Batch(NamedTuple):
     def paired(self, styles: Tensor) -> Tensor:
         """One entry for each style -> one entry for each content. Pairs do not depend on the number of processes."""
         return styles.repeat_interleave(len(self.content) // len(self.style), 0)
+
+    def painted(self, network: Network, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
+        """Each content in its own style, from the styles' `encoding`."""
+        return network(self.content, {key: self.paired(tensor) for key, tensor in encoding.items()}, noise)
 
 
 class Outcome(NamedTuple):

@@ -13,7 +13,7 @@ from mogao.errors import MogaoError
 from mogao.evaluation.networks import VGG, NetworkUnavailable, load_vgg
 from mogao.layers.hsv_modulator import orthogonality
 from mogao.models.dh_mamba import DhMamba
-from mogao.models.network import Encoding, Network
+from mogao.models.network import Network
 from mogao.training.losses import gram_distance, haar_details, stray_response, total_variation
 from mogao.training.objective import Batch, Objective, ObjectiveSettings, Outcome
 
@@ -47,7 +47,7 @@ class PaperObjective(Objective):
         if network.config.draws:
             raise MogaoError("the dh-mamba objective trains a finished picture, so network.draws must be false")
         weights, encoding = self.settings, network.encode(batch.style)
-        painted = _paint(network, batch, encoding)
+        painted = batch.painted(network, encoding)
         *textures, made = self.vgg(painted, (*weights.style_layers, CONTENT_LAYER))
         with torch.no_grad():
             (content,), style = self.vgg(batch.content, [CONTENT_LAYER]), self.vgg(batch.style, weights.style_layers)
@@ -64,7 +64,7 @@ class PaperObjective(Objective):
         return Outcome(losses)
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
-        return [batch.content, batch.paired(batch.style), _paint(network, batch, network.encode(batch.style))]
+        return [batch.content, batch.paired(batch.style), batch.painted(network, network.encode(batch.style))]
 
 
 def load_loss_network(name: str, folder: Path | None) -> VGG:
@@ -76,10 +76,6 @@ def load_loss_network(name: str, folder: Path | None) -> VGG:
         substitute = load_vgg("vgg16", folder)
         warnings.warn(f"using vgg16 in place of {name} for the losses: {error}", stacklevel=2)
         return substitute
-
-
-def _paint(network: Network, batch: Batch, encoding: Encoding) -> Tensor:
-    return network(batch.content, {key: batch.paired(tensor) for key, tensor in encoding.items()})
 
 
 def _grams(made: list[Tensor], wanted: list[Tensor]) -> Tensor:
@@ -95,5 +91,5 @@ def _mapping(network: DhMamba, batch: Batch, branch: int) -> Tensor:
 
     small = Batch(*map(corner, batch))
     only = (float(branch == 0), float(branch == 1), float(branch == 2))
-    without, with_branch = (_paint(network, small, network.encode(small.style, None, on)) for on in ((0, 0, 0), only))
+    without, with_branch = (small.painted(network, network.encode(small.style, None, on)) for on in ((0, 0, 0), only))
     return stray_response(without, with_branch, branch)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from mogao.cli.commands.train import Cache, Content, Networks, Overrides, Steps, Style
+from mogao.cli.commands.train import Cache, Content, Overrides, Steps, Style
 from mogao.cli.console import progress, say
-from mogao.cli.options import Device
+from mogao.cli.options import Device, Networks
 
 Rows = Annotated[list[str] | None, typer.Option("--row", metavar="NAME", help="Only this row. Repeat it for several.")]
 

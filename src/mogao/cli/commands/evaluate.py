@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mogao.cli.console import progress
-from mogao.cli.options import Device, Model
+from mogao.cli.options import Device, Model, Networks
 from mogao.errors import MogaoError
 
 Style = Annotated[Path, typer.Option(metavar="DIR", help="The style pictures. Crops of them are FID's real set.")]
@@ -23,7 +23,6 @@ Pairs = Annotated[int | None, typer.Option(metavar="N", help="Score at most this
 Seed = Annotated[int, typer.Option(metavar="N", help="Chooses the crops of the real set.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report with pictures and charts.")]
-Networks = Annotated[Path | None, typer.Option(metavar="DIR", help="Pretrained networks, in place of the model hub.")]
 CfsdNetwork = Annotated[str, typer.Option(metavar="NAME", help="vgg16, or the paper's vgg19.")]
 Fast = Annotated[bool, typer.Option("--fast", help="Score in bfloat16, where the hardware has it.")]
 

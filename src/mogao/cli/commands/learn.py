@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from mogao.cli.commands.train import Networks
 from mogao.cli.console import progress, say
-from mogao.cli.options import Device
+from mogao.cli.options import Device, Networks
 
 
 def command(

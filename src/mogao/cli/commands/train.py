@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mogao.cli.console import progress
-from mogao.cli.options import Device
+from mogao.cli.options import Device, Networks
 
 Content = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of photographs. Repeat it for several.")]
 Style = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of style pictures. Repeat it for several.")]
@@ -15,7 +15,6 @@ Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in optimizer.lr=1e-3.")
 ]
 Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep resized pictures here, for other runs to share.")]
-Networks = Annotated[Path | None, typer.Option(metavar="DIR", help="Pretrained networks, in place of the model hub.")]
 
 
 def command(

@@ -13,7 +13,8 @@ import torch
 from mogao.errors import MogaoError
 from mogao.evaluation import metrics
 from mogao.evaluation.judge import Judge
-from mogao.evaluation.samples import real_crops, spread, square
+from mogao.evaluation.samples import real_crops, square
+from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
 from mogao.models.network import Network
 from mogao.training.data import Pictures

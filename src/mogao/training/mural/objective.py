@@ -11,6 +11,7 @@ from torch import Tensor
 from mogao.color.filters import luma
 from mogao.errors import MogaoError
 from mogao.models.network import MANNER, Network
+from mogao.training.losses import total_variation
 from mogao.training.mural import draft
 from mogao.training.objective import Batch, Losses, Objective, ObjectiveSettings, Outcome
 
@@ -48,11 +49,10 @@ class MuralObjective(Objective):
     def _copying(self, drawing: Tensor, wanted: Tensor) -> Losses:
         # The palette lifts the shadows, so an error there shows more.
         error = (drawing[:, :3] - wanted[:, :3]) / (0.5 + luma(wanted))
-        edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
         weights, missed = self.settings, drawing.new_tensor(self.settings.missed_ink)
         return {
             "shapes": weights.shapes * error.abs().mean() + weights.accents * error.square().mean(),
-            "edges": weights.edges * edges,
+            "edges": weights.edges * total_variation(error),
             "ink": weights.ink * F.binary_cross_entropy_with_logits(8 * drawing[:, 3], wanted[:, 3], pos_weight=missed),
         }
 
@@ -69,5 +69,4 @@ def _drawn(network: Network, batch: Batch, manner: Tensor) -> tuple[Tensor, Tens
         raise MogaoError("the mural objective trains a drawing, so network.draws must be true")
     with torch.autocast(manner.device.type, enabled=False):
         noise, wanted = draft.in_manner(batch.content, batch.content_extra, batch.paired(manner))
-    encoding = {key: batch.paired(tensor) for key, tensor in network.encode(batch.style, manner).items()}
-    return network(batch.content, encoding, noise), wanted
+    return batch.painted(network, network.encode(batch.style, manner), noise), wanted

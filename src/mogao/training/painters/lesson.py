@@ -15,11 +15,10 @@ from torch import Tensor
 
 from mogao.evaluation.metrics import fid
 from mogao.evaluation.networks import load_vgg
-from mogao.media.folders import find_pictures
+from mogao.media.folders import find_pictures, spread
 from mogao.media.pictures import open_picture
 from mogao.models.stymam import StyMam
 from mogao.models.weights import SHIPPED, load_weights
-from mogao.painting.collection import spaced
 from mogao.painting.style import SIDE, Source
 from mogao.painting.style_file import save_style
 from mogao.painting.stylizer import Stylizer
@@ -87,7 +86,7 @@ class Lesson:
         objective = recipe.objective.model_copy(update={"collection": name, "pigments": str(pigments), "trunk": True})
         trainer = Trainer(recipe.model_copy(update={"objective": objective}), self.machine, self.networks)
         trainer.start_from(WEIGHTS)
-        practice = [find_pictures(PRACTICE)] * 2 + [spaced(self.paths, 12)]
+        practice = [find_pictures(PRACTICE)] * 2 + [spread(self.paths, 12)]
         content = Crops(practice, recipe.content, (1,), PictureCache(folder, trainer.objective.prepare, "content"))
         style, began = Crops([self.paths], recipe.style, (2,), cache), time.monotonic()
         review = began + REVIEW

@@ -37,7 +37,7 @@ class AdversarialObjective(Objective):
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
         if network.config.draws:
             raise MogaoError("the stymam objective trains a finished picture, so network.draws must be false")
-        painted = _paint(network, batch)
+        painted = batch.painted(network, network.encode(batch.style))
         layers = zip(self.vgg(painted), self.vgg(batch.content), strict=True)
         content = torch.stack([F.mse_loss(made.float(), wanted.float()) for made, wanted in layers]).sum()  # Eq 5
         made, real = self._pyramid(painted), self._pyramid(batch.style)
@@ -50,11 +50,7 @@ class AdversarialObjective(Objective):
         return torch.optim.Adam(critic.parameters(), 2e-4, betas=(0.5, 0.999))
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
-        return [batch.content, _paint(network, batch), batch.style]
+        return [batch.content, batch.painted(network, network.encode(batch.style)), batch.style]
 
     def _pyramid(self, picture: Tensor) -> list[Tensor]:
         return [F.avg_pool2d(2 * picture - 1, 2**scale) for scale in range(self.settings.scales)]
-
-
-def _paint(network: Network, batch: Batch) -> Tensor:
-    return network(batch.content, {key: batch.paired(tensor) for key, tensor in network.encode(batch.style).items()})
