@@ -5,14 +5,12 @@ python benchmarks/large.py 20 200 2000     needs about 12 GB of disk, and 6 GB m
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+
+from commands import measure
 
 
 def make_tiff(path: Path, megapixels: float, bits: int, turned: bool) -> None:
@@ -31,17 +29,6 @@ def make_tiff(path: Path, megapixels: float, bits: int, turned: bool) -> None:
     image.tiffsave(str(path), bigtiff=True)
 
 
-def measure(arguments: list[str | Path]) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and peak resident megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "mogao", "stylize", *arguments])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("mogao stylize failed")
-    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("megapixels", nargs="*", type=float, default=[20, 200])
@@ -57,7 +44,7 @@ def main() -> None:
             # A child's peak starts from its parent's, so this process stays small.
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
                 pool.submit(make_tiff, source, megapixels, options.bits, options.turned).result()
-            return measure([source, "-o", output, *passed_on])
+            return measure("-m", "mogao", "stylize", source, "-o", output, *passed_on)
 
         run(0.1)  # Compiles the kernels, if this is the first run.
         start_up = run(0.1)[0]

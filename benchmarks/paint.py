@@ -1,14 +1,11 @@
-"""Painting against a peer, in one run: in memory, as a whole process, and a folder.
+"""Painting against a peer, in one run: in memory, and a folder.
 
 python benchmarks/paint.py --peer FILE [--only memory]
 
 The peer's file defines `paint(content, style)`, on [1, 3, H, W] tensors from 0 to 1.
 """
 
-import resource
 import runpy
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -52,8 +49,10 @@ def seconds(job: Callable[[], object], budget: float = 1.0) -> float:
 
 def speed(peer: Path) -> None:
     stylizer, picture = mogao.Stylizer(), photo((256, 256), "china")
+    encoded = stylizer.style(picture)
     jobs = {
-        "Encoded style": lambda pixels: stylizer(pixels, "dunhuang"),
+        "Built-in style": lambda pixels: stylizer(pixels, "dunhuang"),
+        "Encoded picture": lambda pixels: stylizer(pixels, encoded),
         "New style picture": lambda pixels: stylizer(pixels, picture),
         "Collection style": lambda pixels: stylizer(pixels, "vangogh"),
         "Finest brush": lambda pixels: stylizer(pixels, brush=0.25),
@@ -94,21 +93,6 @@ def threads(_: Path) -> None:
         print(f"{most} threads against one at {size[0]}²: {times[0] / times[1]:.2f}×")
 
 
-def process(_: Path) -> None:
-    def run(*arguments: object) -> float:
-        return seconds(lambda: subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True))
-
-    with tempfile.TemporaryDirectory() as folder:
-        small, out = Path(folder, "in.jpg"), Path(folder, "out.jpg")
-        Image.fromarray(photo((1224, 816))).save(small)
-        base = run("-c", "import torch")
-        print(f"import torch: {base:.2f} s; mogao --help: {run('-m', 'mogao', '--help'):.2f} s")
-        for name, source in {"1 megapixel": small, "12 megapixels": SAMPLES / "sunset.jpg"}.items():
-            took = run("-m", "mogao", "stylize", source, "-o", out)
-            print(f"mogao stylize, {name}: {took:.2f} s, {took / base:.2f} of the import", end="; ")
-            print(f"peak {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024:.0f} MB")
-
-
 def folder(_: Path, count: int = 200) -> None:
     stylizer, pixels = mogao.Stylizer(), photo((1001, 667))
     with tempfile.TemporaryDirectory() as source, tempfile.TemporaryDirectory() as output:
@@ -121,7 +105,7 @@ def folder(_: Path, count: int = 200) -> None:
 
 
 def main(peer: Path = typer.Option(), only: list[str] | None = None) -> None:  # noqa: B008
-    for part in (process, speed, memory, threads, folder):
+    for part in (speed, memory, threads, folder):
         if not only or part.__name__ in only:
             part(peer)
             print()

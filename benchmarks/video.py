@@ -18,7 +18,7 @@ import av
 import cv2
 import numpy as np
 import torch
-from large import measure
+from commands import measure
 from PIL import Image, ImageOps
 
 import mogao
@@ -119,7 +119,7 @@ def memory(photo: np.ndarray, folder: Path) -> None:
     print("| Frames of 640 × 360 | Peak MB |\n|---|---|")
     for count in 60, 600:
         source = write(folder / "long.mp4", (photo[:360, i : i + 640] for i in range(count)), 640, 360)
-        print(f"| {count} | {measure([source, '-o', folder / 'out.mp4'])[2]:.0f} |")
+        print(f"| {count} | {measure('-m', 'mogao', 'stylize', source, '-o', folder / 'out.mp4')[2]:.0f} |")
 
 
 def load_peer(file: Path, style: Path) -> Callable[[np.ndarray], torch.Tensor]:
