@@ -9,10 +9,10 @@ from mogao.painting.finish import Surface
 RED, GREEN, CHALK, SOOT = (0.75, 0.25, 0.2), (0.2, 0.6, 0.5), (0.9, 0.87, 0.8), (0.12, 0.1, 0.1)
 
 
-def painted(palette, colors, photo=None):
+def painted(palette, colors, photo=None, mixing=0):
     colors = torch.as_tensor(colors)
     photo = torch.rand(500, 3, generator=torch.Generator().manual_seed(0)) if photo is None else photo
-    table = fit_table(palette, photo, torch.full((len(photo),), 1 / len(photo)))
+    table = fit_table(palette, photo, torch.full((len(photo),), 1 / len(photo)), mixing)
     drawing = torch.cat([colors.T, -torch.ones(1, len(colors))])[None, :, None].repeat(1, 1, 2, 1)
     return Coat(drawing, table, Surface(*[0.0] * 8)).render(len(colors), 2, 0, 1, np.float32)[0]
 
@@ -56,3 +56,11 @@ def test_a_blank_style_on_a_blank_photo_gives_a_finite_table(level):
     table = fit_table(find_palette(blank), blank, torch.full((64,), 1 / 64))
     assert table.shape == (*GRID, 4)
     assert table.isfinite().all()
+
+
+def test_mixed_paint_keeps_more_of_the_modelling_than_flat_pigment():
+    palette, ramp = find_palette(wall_of((CHALK, 1000), (SOOT, 1000))), torch.linspace(0, 1, 500)[:, None].repeat(1, 3)
+    noisy = ramp[torch.randperm(500, generator=torch.Generator().manual_seed(0))]
+    flat, mixed = (np.diff(painted(palette, ramp[::10], noisy, mixing)[:, 1]) for mixing in (0, 1))
+    assert flat.min() > -0.005 < mixed.min()
+    assert np.median(mixed) > 2 * np.median(flat)

@@ -56,3 +56,11 @@ def test_a_forked_child_scans_after_its_parent_has():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize(("jobs", "each"), [(1, 3), (2, 1), (8, 1)])
+def test_workers_divide_the_threads_and_give_them_back(jobs, each):
+    with threads.sharing_cores(jobs) as pool:
+        assert set(pool.map(lambda _: torch.get_num_threads(), range(jobs))) == {each}
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3

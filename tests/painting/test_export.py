@@ -15,6 +15,7 @@ import mogao
 from mogao.cli.app import run
 
 ROOT = Path(__file__).parents[2]
+BRUSHED = ROOT / "samples/picos.jpg"  # a style with a swatch, so that every step is in the graph
 
 
 def photo(width, height):
@@ -39,7 +40,7 @@ def export(*arguments):
 @pytest.fixture(scope="module")
 def graph(tmp_path_factory):
     path = tmp_path_factory.mktemp("export") / "飞天.onnx"
-    export("--style", "earth-red", "-o", path)
+    export("--style", BRUSHED, "-o", path)
     return path
 
 
@@ -53,9 +54,10 @@ def test_the_graph_is_one_standard_file_that_names_no_folder(graph):
 
 
 def test_the_graph_paints_as_the_library_does_at_any_size(graph):
+    assert mogao.Stylizer().style(BRUSHED).parts[0].swatch is not None
     session = onnxruntime.InferenceSession(graph)
     for size in (512, 512), (801, 533), (1101, 300), (60, 131), (1, 1), (1, 5000):
-        assert difference(painted(session, photo(*size)), mogao.stylize(photo(*size), "earth-red")) < 1, size
+        assert difference(painted(session, photo(*size)), mogao.stylize(photo(*size), BRUSHED)) < 1, size
 
 
 def test_the_example_paints_without_pytorch(graph, tmp_path):
@@ -63,7 +65,7 @@ def test_the_example_paints_without_pytorch(graph, tmp_path):
     Image.fromarray(data.astronaut()[:200]).save(source)
     script = "import runpy, sys; sys.modules.update(torch=None, mogao=None); runpy.run_path(sys.argv.pop(1))"
     subprocess.run([sys.executable, "-c", script, ROOT / "examples/onnx_paint.py", graph, source, output], check=True)
-    assert difference(np.array(Image.open(output)), np.array(mogao.stylize(source, "earth-red"))) < 1
+    assert difference(np.array(Image.open(output)), np.array(mogao.stylize(source, BRUSHED))) < 1
 
 
 def test_stymam_with_every_control_built_in(tmp_path):

@@ -111,6 +111,20 @@ def test_a_picture_lends_its_colours(stylizer, photo):
     assert red[0] > red[2] + 20
 
 
+def test_a_brushed_picture_lends_its_strokes_and_a_blend_has_its_share_of_them(stylizer):
+    sky, brushed = np.full((256, 256, 3), (120, 150, 200), np.uint8), stylizer.style(SAMPLES / "picos.jpg")
+    styles = "dunhuang", stylizer.blend([("dunhuang", 1), (brushed, 1)]), brushed
+    flat, half, full = (stylizer.prepare(sky, stylizer.style(s), Settings()).plain.drawing[0, 1].std() for s in styles)
+    assert full > 5 * flat
+    assert 0.4 * full < half < 0.6 * full
+
+
+@pytest.mark.parametrize("side", [300, 700])
+def test_a_style_with_pure_black_paints_at_any_size(stylizer, photo, side):
+    stripes = np.where(np.arange(side)[:, None, None] % 23 < 9, 0, np.full((side, side, 3), (255, 160, 120), np.uint8))
+    assert srgb_to_lab(stylizer(photo, stripes, **QUICK))[..., 0].mean() > 30
+
+
 def test_strength_goes_steadily_from_the_photo(stylizer, photo):
     changes = [apart(stylizer(photo, strength=strength, **QUICK), photo) for strength in (0, 0.25, 0.5, 0.75, 1)]
     assert changes[0] == 0
@@ -205,7 +219,7 @@ def test_an_underexposed_photo_keeps_its_ink(stylizer, photo):
 
 def test_a_network_that_gives_a_finished_picture_paints_too(stylizer, photo, tmp_path):
     network = DhMamba(DhMambaConfig(dims=(8,), depths=(1,), decoder_depths=(0,), state=2))
-    torch.nn.init.constant_(network.head[-2].bias, 0.25)
+    torch.nn.init.constant_(network.head[-1].bias, 0.25)
     save_weights(network, tmp_path / "weights.safetensors")
     other = mogao.Stylizer(tmp_path)
     assert (other(photo, **QUICK) == round(0.75 * 255)).all()

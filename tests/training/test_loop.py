@@ -86,7 +86,7 @@ def test_two_processes_equal_one_on_the_joined_batch(mogao, arguments, data):
     assert two.returncode == 0, two.stderr
     assert two.stdout.count("on 2 × cpu") == 1
     mogao("one", *options)
-    for tag in ("training/fit", "training/gradient", "training/critic_gradient"):
+    for tag in ("training/fit", "training/gradient", "training/painters/critic_gradient"):
         assert curve(data / "two", tag) == pytest.approx(curve(data / "one", tag), rel=1e-4)
     torch.testing.assert_close(state(data / "two"), state(data / "one"), rtol=0, atol=1e-4)  # a step is 1e-2
 

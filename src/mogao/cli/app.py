@@ -25,8 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit."""
     # PyTorch's import makes many objects that live for good, and searching them for cycles is wasted.
     gc.set_threshold(100_000)
-    if sys.stderr.isatty():
-        _show_notices()
+    _show_notices()
     status = run(sys.argv[1:] if arguments is None else arguments)
     gc.freeze()
     sys.exit(status)

@@ -16,6 +16,10 @@ def blur(x: Tensor, sigma: float) -> Tensor:
     radius, channels = int(2.5 * sigma + 1), x.shape[1]
     taps = torch.arange(-radius, radius + 1, dtype=x.dtype, device=x.device)
     kernel = (-taps.square() / (2 * sigma**2)).softmax(0).expand(channels, 1, 1, -1)
+    if channels == 1:  # oneDNN then filters along a row several times more slowly than down a column
+        for _ in range(2):
+            x = F.conv2d(F.pad(x, [0, 0, radius, radius], "replicate"), kernel.mT).mT.contiguous()
+        return x
     padded = F.pad(x, [radius] * 4, "replicate")
     return F.conv2d(F.conv2d(padded, kernel, groups=channels), kernel.mT, groups=channels)
 

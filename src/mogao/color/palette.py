@@ -3,6 +3,7 @@
 Within this file colours are columns, [3, count], of luma, blue less luma and red less luma ("opponent" colours).
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -20,8 +21,10 @@ KNEE = 0.2
 TO_OPPONENT = torch.FloatTensor([LUMA, (0, 0, 1), (1, 0, 0)]) - torch.FloatTensor([(0, 0, 0), LUMA, LUMA])
 _TO_RGB = TO_OPPONENT.inverse()
 _IMPORTANCE = torch.FloatTensor([[1.0], [1.1], [1.4]])
-_SHADING = torch.FloatTensor([[0.3], [0.1], [0.1]])  # how much of a colour's own variation shows through its pigment
-_SOFTNESS, _WASH = 0.0025, 16
+_SHADING = torch.FloatTensor([[[0.24], [0.08], [0.08]], [[0.75], [0.35], [0.35]]])
+"""How much of a colour's own variation shows through its pigment, when laid flat and when mixed."""
+_SOFTNESS, _WASH = 0.0022, 16
+_KNOTS = torch.FloatTensor([[i / 8] for i in range(9)])
 
 
 class Palette(NamedTuple):
@@ -57,20 +60,23 @@ def find_palette(colors: Tensor) -> Palette:
     green = (-subjects[2] - subjects[1].clamp(min=0)).clamp(min=0)  # leaves are yellower than any green mineral
     subjects = subjects + torch.tensor([[0], [-0.7], [0.3]]) * green
     shares = member @ (0.08 + vivid)
-    return Palette((_TO_RGB @ pigments).T, (_TO_RGB @ subjects).T, shares / shares.sum(), torch.tensor(0.85))
+    return Palette((_TO_RGB @ pigments).T, (_TO_RGB @ subjects).T, shares / shares.sum(), torch.tensor(0.7))
 
 
-def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
+def fit_table(palette: Palette, colors: Tensor, weights: Tensor, mixing: float = 0) -> Tensor:
     """The table for a photo with these RGB `colors`, [samples, 3] in raster order, whose `weights` add up to 1.
 
     [*GRID, 4]: what to add to red, green and blue, and how much the wall's wear may show, which is little on skin.
+    `mixing` is 0 for pigments that are laid flat, and 1 for paint that is mixed and modelled.
     """
     pigments, subjects, sample = (TO_OPPONENT @ rgb.T for rgb in (palette.pigments, palette.subjects, colors))
     cool = (0.6 + 6 * pigments[1] - 12 * pigments[2]).clamp(0, 1)[:, None]
+    softness, shading = _SOFTNESS * (1 + mixing), _SHADING[0].lerp(_SHADING[1], mixing)
+    tone = _toning(sample, weights, subjects, palette)
 
     def nearness(points: Tensor, skin: Tensor) -> tuple[Tensor, Tensor]:
-        toned = _toned(points, sample, weights, subjects, palette)
-        return _nearness(toned * _IMPORTANCE, subjects * _IMPORTANCE) / _SOFTNESS - 12 * cool * skin, toned
+        toned = tone(points)
+        return _nearness(toned * _IMPORTANCE, subjects * _IMPORTANCE) / softness - 12 * cool * skin, toned
 
     # Damped Sinkhorn steps: a photo leans towards the style's proportions, and need not reach them.
     near, _ = nearness(sample, like_skin(sample))
@@ -85,7 +91,8 @@ def fit_table(palette: Palette, colors: Tensor, weights: Tensor) -> Tensor:
     near, toned = nearness(_NODES, _NODES_SKIN)
     near = near + bias
     wash = 1 + _WASH * (smooth @ _members(near / 4)).square()
-    painted = (pigments - _SHADING * subjects) @ _members(near / wash) + _SHADING * toned
+    painted = (pigments - shading * subjects) @ _members(near / wash) + shading * toned
+    painted = painted * (1 + mixing * torch.tensor([[0], [0.2], [0.2]]))  # a mean of pigments is duller than paint
     # A face crosses several pigments, and would come out in patches: it leans to one warm tone.
     flesh = torch.cat([toned[:1], 0.45 * _NODES[1:] + torch.tensor([[-0.09], [0.09]])])
     colorful = (8 * pigments[1:].abs().max()).clamp(max=1)
@@ -116,23 +123,37 @@ def _moments(points: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     return mean, (points - mean).square() @ weights[:, None]
 
 
-def _toned(points: Tensor, sample: Tensor, weights: Tensor, subjects: Tensor, palette: Palette) -> Tensor:
+def _toning(sample: Tensor, weights: Tensor, subjects: Tensor, palette: Palette) -> Callable[[Tensor], Tensor]:
     """A mural has no shadows: spread the photo's tones over the style's, and bring out the colour in the dark ones."""
     (mean, variance), (style_mean, style_variance) = _moments(sample, weights), _moments(subjects, palette.shares)
-    power = 1 / (1.15 + 1.3 * (0.55 - mean[0]).clamp(min=0))
-    lifted = (points[:1] + 0.015) ** power
-    center, spread = _moments((sample[:1] + 0.015) ** power, weights)
-    contrast = (
-        ((style_variance[0].sqrt() + 0.08) / (spread.sqrt() + 0.08))
-        .clamp(min=1 - 0.3 * palette.insistence)
-        .clamp(max=1.5)
-    )
+    hold, power = palette.insistence, 1 / (1.15 + 1.3 * (0.55 - mean[0]).clamp(min=0))
+    tones = (sample[:1] + 0.015) ** power
+    center, spread = _moments(tones, weights)
+    contrast = ((style_variance[0].sqrt() + 0.08) / (spread.sqrt() + 0.08)).clamp(min=1 - 0.3 * hold).clamp(max=1.5)
     gain = ((style_variance[1:].sum().sqrt() + 0.05) / (variance[1:].sum().sqrt() + 0.05)).clamp(0.6, 1.6)
-    hold = palette.insistence
-    gain = gain * (lifted + 0.1) / (points[:1] + 0.1)
-    chroma = gain * (points[1:] - 0.6 * hold**2 * mean[1:]) + hold**2 * style_mean[1:]
-    shift = hold * (style_mean[0] - center) * (spread.sqrt() / 0.08).clamp(max=1)  # a blank frame keeps its tone
-    return torch.cat([center + shift + contrast * (lifted - center), chroma])
+    pull = hold * (spread.sqrt() / 0.08).clamp(max=1)  # a blank frame keeps its tone
+    shift = center + pull * (style_mean[0] - center) - contrast * center
+    moves = (
+        0.9
+        * pull
+        * _reranking(shift + contrast * tones, weights, subjects[0].lerp(style_mean[0], -0.15), palette.shares)
+    )
+
+    def toned(points: Tensor) -> Tensor:
+        lifted = (points[:1] + 0.015) ** power
+        chroma = gain * (lifted + 0.1) / (points[:1] + 0.1) * (points[1:] - 0.6 * hold**2 * mean[1:])
+        light = shift + contrast * lifted
+        near = (1 - (light.clamp(0, 1) - _KNOTS).abs() * (len(_KNOTS) - 1)).clamp(min=0)
+        return torch.cat([light + moves.T @ near, chroma + hold**2 * style_mean[1:]])
+
+    return toned
+
+
+def _reranking(tones: Tensor, weights: Tensor, wanted: Tensor, shares: Tensor) -> Tensor:
+    """What to add at each knot, so that a tone ranks among the style's about as it did among the photo's."""
+    ranks = ((_KNOTS - tones) / 0.07).sigmoid() @ weights[:, None]
+    theirs = ((wanted[:, None] - wanted) / 0.01).sigmoid() @ shares
+    return _members(-((ranks.T - theirs[:, None]) / 0.12).square()).T @ wanted[:, None] - _KNOTS
 
 
 def like_skin(points: Tensor) -> Tensor:

@@ -9,6 +9,8 @@ from numpy import float32 as f32
 from mogao.kernels.jit import kernel
 from mogao.kernels.simd import intrinsic
 
+INSIDE = 1 - 2**-22
+"""A factor that keeps a place off the last node, which has no cell after it."""
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), 4)
 _FUSE = ("contract",)

@@ -6,8 +6,9 @@ Kernels therefore run on those very workers wherever PyTorch's OpenMP library of
 
 import ctypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -54,3 +55,24 @@ def parallel(kernel: Callable[..., Any], jobs: int, *args: Any) -> None:
             work()
     if failures:
         raise failures[0]
+
+
+@contextmanager
+def sharing_cores(most: int) -> Iterator[ThreadPoolExecutor]:
+    """Up to `most` workers that divide PyTorch's threads among them. Jobs that have not begun are dropped at the end.
+
+    Whole jobs side by side keep every core busy, where one job leaves all but one idle between operations.
+    """
+    threads = torch.get_num_threads()
+    workers = max(min(most, threads + 1), 1)  # one more, for the time that each waits for the disk
+
+    def take_share() -> None:
+        torch.get_num_threads()  # A thread's first call takes the process's number, and would undo the next line.
+        torch.set_num_threads(max(threads // workers, 1))
+
+    pool = ThreadPoolExecutor(workers, initializer=take_share)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)

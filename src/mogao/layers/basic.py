@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 Layer = TypeVar("Layer", nn.Linear, nn.Conv2d)
@@ -20,6 +21,21 @@ def zeroed(layer: Layer) -> Layer:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
+
+
+def doubled(features: Tensor) -> Tensor:
+    """Smoothly: a pixel shuffle at a coarse level draws a lattice in flat areas."""
+    return F.interpolate(features, scale_factor=2, mode="bilinear")
+
+
+def along_rows(values: Tensor, like: Tensor) -> Tensor:
+    """[..., channels] -> the same for each place of one row. A few channels alone are too short to vectorise."""
+    return (
+        values.to(like.dtype)[..., None, None, :]
+        .expand(*values.shape[:-1], 1, like.shape[3], -1)
+        .contiguous()
+        .movedim(-1, -3)
+    )
 
 
 def to_tokens(features: Tensor) -> Tensor:

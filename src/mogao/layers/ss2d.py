@@ -61,7 +61,7 @@ class SS2D(nn.Module):
         if dynamics is not None:
             delta = delta + dynamics[:, None, 0]  # Eq 7, before the softplus so that a step stays positive
         B, C = [to_tokens(x) for x in BC[::2]], [to_tokens(x) for x in BC[1::2]]
-        return Selection(to_tokens(u), self.to_gate(normed), F.softplus(delta), B, C)
+        return Selection(to_tokens(u).float(), self.to_gate(normed), F.softplus(delta), B, C)
 
     def scans(self, selection: Selection, starts: Sequence[Tensor | None]) -> list[tuple[Tensor, Tensor]]:
         """Each direction's output and last state."""

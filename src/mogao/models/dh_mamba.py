@@ -9,9 +9,11 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from mogao.color.hsv import statistics
-from mogao.layers.basic import Local, conv3, pointwise, zeroed
+from mogao.layers.basic import Local, along_rows, conv3, doubled, pointwise, zeroed
+from mogao.layers.brush import CELL, FIELDS
 from mogao.layers.cross_mamba import CrossMamba, Memory
 from mogao.layers.hsv_modulator import BranchConditions, HSVModulator
+from mogao.layers.refine import refined
 from mogao.layers.ss2d import SS2D
 from mogao.models.network import MANNER, Config, Encoding, Network
 
@@ -30,6 +32,8 @@ class DhMambaConfig(Config):
     memory: Memory = "prefix"
     residual: bool = False
     """A finished picture is a change to the photo, so that a short run need not first learn to copy it."""
+    fields: bool = False
+    """Also say where the style picture's own strokes go, and where fine lines do."""
     # The switches of Tables 3 and 4.
     style_dynamics: bool = True
     hsv_modulator: bool = True
@@ -42,6 +46,8 @@ class DhMambaConfig(Config):
     def _one_entry_a_level(self) -> Self:
         if not 0 < len(self.dims) == len(self.depths) == len(self.decoder_depths):
             raise ValueError("dims, depths and decoder_depths need one entry for each level")
+        if self.fields and not (self.draws and self.patch * 2 ** (len(self.dims) - 1) >= CELL):
+            raise ValueError(f"fields need a network that draws, with a level at 1/{CELL} of the size")
         return self
 
     def mixer(self, dim: int, columns: bool, styled: bool = False, directions: int = 2) -> SS2D:
@@ -117,16 +123,11 @@ class DecoderLevel(nn.Module):
         return encoding
 
     def forward(self, x: Tensor, encoding: Encoding) -> Tensor:
-        scale, shift = encoding["affine"][..., None, None].to(x.dtype).unbind(1)
-        x = (x * (1 + scale)).add_(shift)
+        scale, shift = along_rows(encoding["affine"], x).unbind(1)
+        x = torch.addcmul(shift, x, 1 + scale)
         if self.cross is not None:
             x = self.cross(x, encoding["states"], encoding["cross_dynamics"])
         return self.blocks(x, encoding.get("dynamics"))
-
-
-def doubled(x: Tensor) -> Tensor:
-    """Smoothly: a pixel shuffle at a coarse level draws a lattice in flat areas."""
-    return F.interpolate(x, scale_factor=2, mode="bilinear")
 
 
 class DhMamba(Network):
@@ -149,7 +150,9 @@ class DhMamba(Network):
         to_half: list[nn.Module] = []
         if config.patch == 4:  # all of the picture passes through these few channels, and a ReLU here dies early
             to_half = [conv3(config.dims[0], width), nn.Upsample(None, 2, "bilinear"), nn.LeakyReLU(0.2)]
-        self.head = nn.Sequential(*to_half, zeroed(conv3(width, 4 * channels)), nn.PixelShuffle(2))
+        self.head = nn.Sequential(*to_half, zeroed(conv3(width, 4 * channels)))
+        self.cells = CELL // config.patch - 1  # the level that has one place for each cell
+        self.to_fields = zeroed(conv3(config.dims[self.cells], FIELDS + 1)) if config.fields else None
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(
@@ -169,18 +172,21 @@ class DhMamba(Network):
         }
 
     def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
+        return self.draw(content, encoding, noise)[0]
+
+    def draw(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
         source = (content * 4).sub_(2)
         if noise is not None and self.config.draws:
             source = torch.cat([source.permute(0, 2, 3, 1), noise.permute(0, 2, 3, 1)], 3).permute(0, 3, 1, 2)
         skips = self.content_encoder(source)
-        x = skips.pop()
+        x, fields = skips.pop(), None
         for i in reversed(range(len(self.levels))):
             x = self.levels[i](x, {key.split(".")[1]: v for key, v in encoding.items() if key.startswith(f"{i}.")})
+            if i == self.cells and self.to_fields is not None:
+                fields = self.to_fields(x).float()
             if skips:
                 x = doubled(self.ups[i - 1](x)).add_(skips.pop())
-        out = self.head(x).float()
-        if not self.config.draws:
-            return out + (content if self.config.residual else 0.5)
-        # Shapes are a change to a soft copy of the photo: its colours stay true, and its noise is gone.
-        soft = (F.avg_pool2d(source.float(), 2) + 2) * out.new_tensor([0.25, 0.25, 0.25, 0])[:, None, None]
-        return doubled(soft).add_(out, alpha=0.25)
+        out = self.head(x)
+        if self.config.draws:
+            return refined(content, out), fields
+        return F.pixel_shuffle(out, 2).float() + (content if self.config.residual else 0.5), None

@@ -42,3 +42,8 @@ class Network(nn.Module, ABC):
 
         A network that draws also needs `noise`, [batch, 1, H, W], and adds a fourth channel: ink where it is above 0.
         """
+
+    def draw(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
+        """`forward`, and from a network that leaves strokes and fine lines to its caller, where they go:
+        `layers.brush.FIELDS` for each cell, then what `layers.tracery` wants."""
+        return self(content, encoding, noise), None

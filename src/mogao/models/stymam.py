@@ -9,11 +9,11 @@ import torch.nn.functional as F
 from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
-from mogao.layers.basic import Local, TokenNorm, conv3, pointwise, zeroed
+from mogao.layers.basic import Local, TokenNorm, along_rows, conv3, doubled, pointwise, zeroed
 from mogao.layers.brush import FIELDS, Brush, lay_strokes
 from mogao.layers.crsa import ChannelReweightedAttention
+from mogao.layers.refine import refined
 from mogao.layers.strips import ResidualStripGroup
-from mogao.models.dh_mamba import doubled
 from mogao.models.network import Config, Encoding, Network
 
 
@@ -67,7 +67,7 @@ class StyMam(Network):
             self.attend = nn.Sequential(TokenNorm(dim), ChannelReweightedAttention(dim), zeroed(pointwise(dim, dim)))
         self.levels = nn.ModuleList(_local(dim) for dim in dims)
         self.ups = nn.ModuleList(pointwise(coarse, fine) for fine, coarse in pairwise(dims))
-        self.head = nn.Sequential(zeroed(conv3(dims[0], 4 * (3 + config.draws))), nn.PixelShuffle(2))
+        self.head = nn.Sequential(zeroed(conv3(dims[0], 4 * (3 + config.draws))))
         self.to_fields = zeroed(conv3(dims[1], FIELDS)) if config.draws else None
         self.hands = nn.ModuleList(Hand(config, name) for name in config.collections)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -87,17 +87,15 @@ class StyMam(Network):
         x = self.groups(skips.pop())
         if self.attend is not None:
             x = x + self.attend(x)
-        affines = affine[..., None, None].to(x.dtype).split(list(self.config.dims), 2)
+        affines = affine.split(list(self.config.dims), 2)
         for i in reversed(range(len(self.levels))):
-            x = self.levels[i](torch.addcmul(affines[i][:, 1], x, 1 + affines[i][:, 0]))
+            scale, shift = along_rows(affines[i], x).unbind(1)
+            x = self.levels[i](torch.addcmul(shift, x, 1 + scale))
             if i:
                 quarter, x = x, doubled(self.ups[i - 1](x))
                 x = x.add_(skips.pop()) if skips else x
-        out = self.head(x).float()
-        if not self.config.draws:
-            return out + 0.5, quarter
-        soft = F.pad(F.avg_pool2d(content, 2).permute(0, 2, 3, 1), (0, 1)).permute(0, 3, 1, 2)
-        return doubled(soft).add_(out, alpha=0.25), quarter
+        out = self.head(x)
+        return refined(content, out) if self.config.draws else F.pixel_shuffle(out, 2).float() + 0.5, quarter
 
     def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
         """A batch shares the first encoding's brush."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock
@@ -16,7 +16,7 @@ from mogao.painting.files import Job, Progress, check_file, make_job
 from mogao.painting.plan import Task, plan
 from mogao.storage import PathLike, protect_inputs
 
-_FILES_AT_ONCE = 4  # One is being painted while the others are decoded or encoded.
+_MOST_AT_ONCE = 8  # Each file takes up to a few hundred megabytes.
 
 
 @dataclass
@@ -69,17 +69,20 @@ def paint_all(tasks: Sequence[Task], job: Job, overwrite: bool = False, progress
         finally:
             advance(1)
 
+    from mogao.kernels.threads import sharing_cores
+
     report = Report()
-    pool = ThreadPoolExecutor(_FILES_AT_ONCE)
-    try:
-        for task, result in [(task, pool.submit(attempt, task)) for task in tasks]:
-            try:
-                (report.painted if result.result() else report.skipped).append(task.output)
-            except MogaoError as error:
-                report.failed[task.source] = str(error) if str(task.source) in str(error) else f"{task.source}: {error}"
-    finally:
-        stopping.set()
-        pool.shutdown(cancel_futures=True)
+    with sharing_cores(min(len(tasks), _MOST_AT_ONCE)) as pool:
+        try:
+            for task, result in [(task, pool.submit(attempt, task)) for task in tasks]:
+                try:
+                    (report.painted if result.result() else report.skipped).append(task.output)
+                except MogaoError as error:
+                    report.failed[task.source] = (
+                        str(error) if str(task.source) in str(error) else f"{task.source}: {error}"
+                    )
+        finally:
+            stopping.set()
     return report
 
 

@@ -21,6 +21,7 @@ from mogao.errors import MogaoError
 from mogao.painting.canvas import Coat
 from mogao.painting.catalog import DEFAULT_STYLE
 from mogao.painting.finish import finish
+from mogao.painting.marks import lay_marks, mark_fineness
 from mogao.painting.scale import working_factor
 from mogao.painting.settings import Settings
 from mogao.painting.style import Style, sample_colors
@@ -95,7 +96,10 @@ class _Painter(nn.Module):
         photo = F.pad(pixels / 255, [0, columns - width, 0, rows - height], "replicate")
         grain = self.grain[torch.arange(rows) % SIDE].index_select(1, torch.arange(columns) % SIDE)
         sample = sample_colors(pixels[0].permute(1, 2, 0), 40)
-        drawing = self.style.parts[0].draw(photo, grain[None, None].float(), exposure(*sample))
+        part = self.style.parts[0]
+        drawing, fields = part.draw(photo, grain[None, None].float(), exposure(*sample))
+        if fields is not None and part.swatch is not None:
+            drawing = lay_marks(drawing, fields, part.swatch, mark_fineness(height, width, self.settings.brush))
         drawing, photo = (x[..., :height, :width] for x in (drawing, photo))
         return self.stylizer.coats(drawing, photo, self.style, *sample)
 

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from threading import Lock
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mogao.errors import MogaoError
@@ -36,7 +36,7 @@ class Job:
     settings: Settings
     pyramid: bool = False
     inputs: Sequence[PathLike] = ()
-    turn: Lock = field(default_factory=Lock)
+    turn: AbstractContextManager[Any] | None = None
 
     def record(self, picture: "Picture | Video") -> dict[str, Any]:
         """What an output says of itself. Outputs with equal records have equal pixels."""
@@ -63,7 +63,7 @@ class Job:
         size = output_size(*picture.size, self.settings.size)
 
         def strips() -> vips.Strips:
-            for top, strip in paint_strips(self.stylizer, picture, self.regions, self.settings, self.turn):
+            for top, strip in paint_strips(self.stylizer, picture, self.regions, self.settings, turn=self.turn):
                 yield top, strip
                 if progress:
                     progress((top + len(strip)) / size[1])

@@ -45,7 +45,7 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     zoom = (place.new_ones(()) * width / w).clamp(max=4)
     close = ((zoom - 1.3) / 2).clamp(0, 1)
     coarse, fine = _wall_at(rows, columns), close * _wall_at(FINE * rows, FINE * columns)
-    drawn = _sampled(drawing, place + RAGGED * fine[:, [MOTTLE, GRAIN]])
+    drawn = sampled(drawing, place + RAGGED * fine[:, [MOTTLE, GRAIN]])
     mottle = coarse[:, MOTTLE, None] + 0.4 * fine[:, MOTTLE, None] + 0.9 * fine[:, GRAIN, None]
     change, exposed = _looked_up(table, drawn[:, :3], 1 + 0.016 * surface.mottle * mottle).split([3, 1], 1)
     ink, plaster = drawing.new_tensor(surface[:6]).view(2, 3, 1, 1)
@@ -55,10 +55,10 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     flake = ((worn - 3.2 + 1.8 * wear) * (1.5 + zoom)).clamp(0, 1) * (4 * wear).clamp(max=0.6)
     paint = torch.lerp(paint, plaster, flake + 0.04 * wear * worn.clamp(0, 2))
     crack = ((coarse[:, CRACKS, None] - 0.3 * close) * (1 + 2 * close)).clamp(0, 1)
-    return (paint * (1 - 0.45 * wear * crack) + 0.03 * surface.mottle * mottle).clamp(0, 1)
+    return (paint * (1 - 0.45 * wear * crack) + (0.016 + 0.028 * paint) * surface.mottle * mottle).clamp(0, 1)
 
 
-def _sampled(planes: Tensor, place: Tensor) -> Tensor:
+def sampled(planes: Tensor, place: Tensor) -> Tensor:
     """ONNX Runtime is several times slower with a border, or with a third dimension."""
     sides = torch.stack([torch.scalar_tensor(side) for side in (planes.shape[3], planes.shape[2])])[:, None, None]
     grid = (place.clamp(min=0).minimum(sides - 1) + 0.5) * (2 / sides) - 1
@@ -82,5 +82,5 @@ def _looked_up(table: Tensor, rgb: Tensor, unevenness: Tensor) -> Tensor:
     level = (light * unevenness).clamp(0, 1) * (GRID[0] - 1)
     blue, red = (((1 + KNEE) * chroma / (chroma.abs() + KNEE) + 1).clamp(0, 2) * ((GRID[1] - 1) / 2)).split(1, 1)
     planes, row = table.flatten(0, 1).permute(2, 0, 1)[None], level.floor() * GRID[1] + blue
-    darker, lighter = (_sampled(planes, torch.cat([red, y], 1)) for y in (row, row + GRID[1]))
+    darker, lighter = (sampled(planes, torch.cat([red, y], 1)) for y in (row, row + GRID[1]))
     return darker.lerp(lighter, level - level.floor())

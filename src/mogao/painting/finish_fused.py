@@ -9,12 +9,10 @@ from numpy import float32 as f32
 from mogao.color.filters import LUMA
 from mogao.color.palette import GRID, KNEE
 from mogao.kernels.jit import kernel
-from mogao.kernels.texels import interpolate, within
+from mogao.kernels.texels import INSIDE, interpolate, within
 from mogao.kernels.threads import parallel
 from mogao.painting.finish import FINE, RAGGED, Surface
 from mogao.painting.wall import CRACKS, GRAIN, MOTTLE, SIDE, STILL, UNIT, WEAR, Drift, wall
-
-_INSIDE = 1 - 2**-22  # keeps a place off the last node, which has no cell after it
 
 
 def finish_rows(
@@ -52,8 +50,8 @@ def _wall_along(tile: np.ndarray, xs: np.ndarray, ys: np.ndarray, gain: f32, out
 @kernel
 def _jitter(xs: np.ndarray, y: f32, fine: np.ndarray, h: int, w: int, out: np.ndarray) -> None:
     for i in range(len(xs)):
-        out[0, i] = within(y + f32(RAGGED) * fine[GRAIN, i], 0, (h - 1) * _INSIDE)
-        out[1, i] = within(xs[i] + f32(RAGGED) * fine[MOTTLE, i], 0, (w - 1) * _INSIDE)
+        out[0, i] = within(y + f32(RAGGED) * fine[GRAIN, i], 0, (h - 1) * INSIDE)
+        out[1, i] = within(xs[i] + f32(RAGGED) * fine[MOTTLE, i], 0, (w - 1) * INSIDE)
 
 
 @kernel
@@ -72,9 +70,9 @@ def _locate(drawn: np.ndarray, mottle: np.ndarray, amount: f32, out: np.ndarray)
     for i in range(len(mottle)):
         light = f32(LUMA[0]) * drawn[0, i] + f32(LUMA[1]) * drawn[1, i] + f32(LUMA[2]) * drawn[2, i]
         blue, red = drawn[2, i] - light, drawn[0, i] - light
-        out[0, i] = within(light * (f32(1) + amount * mottle[i]) * f32(GRID[0] - 1), 0, (GRID[0] - 1) * _INSIDE)
-        out[1, i] = within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, (GRID[1] - 1) * _INSIDE)
-        out[2, i] = within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, (GRID[2] - 1) * _INSIDE)
+        out[0, i] = within(light * (f32(1) + amount * mottle[i]) * f32(GRID[0] - 1), 0, (GRID[0] - 1) * INSIDE)
+        out[1, i] = within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, (GRID[1] - 1) * INSIDE)
+        out[2, i] = within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, (GRID[2] - 1) * INSIDE)
 
 
 @kernel
@@ -103,7 +101,8 @@ def _compose(
             flake = within((worn - f32(3.2) + f32(1.8) * wear) * steep, 0, 1) * within(f32(4) * wear, 0, 0.6)
             paint += (flake + f32(0.04) * wear * within(worn, 0, 2)) * (plaster - paint)
             crack = within((coarse[CRACKS, i] - f32(0.3) * close) * (f32(1) + f32(2) * close), 0, 1)
-            paint = paint * (f32(1) - f32(0.45) * wear * crack) + f32(0.03) * mottling * mottle[i]
+            grain = (f32(0.016) + f32(0.028) * paint) * mottling * mottle[i]
+            paint = paint * (f32(1) - f32(0.45) * wear * crack) + grain
             paints[i] = white * within(paint, 0, 1) + rounding
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +14,7 @@ from mogao.painting.canvas import Coat, Painting
 from mogao.painting.motion import Motion, carry, find_motion, pyramid
 from mogao.painting.settings import Settings
 from mogao.painting.style import Style
-from mogao.painting.wall import GRAIN, SIDE, STILL, UNIT, Drift, wall
+from mogao.painting.wall import STILL, Drift
 
 if TYPE_CHECKING:
     from mogao.painting.stylizer import Stylizer
@@ -57,7 +56,7 @@ class Shot:
         self._seen = photo.lerp(seen, kept[..., None])
         renewed = -math.expm1(-seconds / _COLOR_SECONDS)
         self._evidence += renewed * (shown - self._evidence)
-        grain, learnt = partial(_grain, self._drift), float(renewed * shown / self._evidence)
+        learnt = float(renewed * shown / self._evidence)
 
         def drawing(new: Coat, old: Coat) -> torch.Tensor:
             carried = torch.from_numpy(carry(old.drawing[0].permute(1, 2, 0).contiguous().numpy(), motion))
@@ -65,7 +64,7 @@ class Shot:
             return new.drawing.lerp(carried.permute(2, 0, 1)[None], share)
 
         for i, (style, old) in enumerate(zip(styles, self._paintings, strict=True)):
-            new = self._stylizer.prepare(working, style, self._settings, grain)
+            new = self._stylizer.prepare(working, style, self._settings, self._drift)
             colored = drawing(new.colored, old.colored)
             plain = colored if new.plain.drawing is new.colored.drawing else drawing(new.plain, old.plain)
             coats = [
@@ -99,19 +98,4 @@ def _halved(pixels: np.ndarray) -> np.ndarray:
             left, right = 2 * x, min(2 * x + 1, w - 1)
             for c in range(3):
                 out[y, x, c] = (np.float32(upper[left, c]) + upper[right, c] + lower[left, c] + lower[right, c]) / 4
-    return out
-
-
-def _grain(drift: Drift, height: int, width: int) -> np.ndarray:
-    """`wall.noise` for a wall that has drifted. The nearest grain is taken, since a blend of four would be weaker."""
-    return _nearest(wall(), complex(drift.turn), drift.shift + 0.5 + 0.5j, height, width)
-
-
-@kernel
-def _nearest(tile: np.ndarray, turn: complex, shift: complex, height: int, width: int) -> np.ndarray:
-    out = np.empty((height, width), np.float32)
-    for y in range(height):
-        for x in range(width):
-            at = turn * complex(x, y) + shift
-            out[y, x] = tile[math.floor(at.imag) & SIDE - 1, math.floor(at.real) & SIDE - 1, GRAIN] / np.float32(UNIT)
     return out

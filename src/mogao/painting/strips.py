@@ -30,14 +30,13 @@ def paint_strips(
     picture: Picture,
     regions: Sequence[Region],
     settings: Settings,
-    turn: AbstractContextManager[Any] | None = None,
     prepare: Callable[[np.ndarray, list[Any]], list["Painting"]] | None = None,
+    turn: AbstractContextManager[Any] | None = None,
 ) -> vips.Strips:
     """Like `picture.strips(output_size(...))`, but painted. The styles are encoded ones.
 
-    Where masks overlap, the later region is on top. `turn` is held while the stylizer works, so that threads can
-    decode and encode side by side and take turns to paint. `prepare` stands in for the stylizer's own, for all the
-    styles at once: a video's frames depend on those before.
+    Where masks overlap, the later region is on top. `prepare` stands in for the stylizer's own, for all the styles at
+    once: a video's frames depend on those before. `turn` is held while the network runs.
     """
     if not regions:
         raise MogaoError("there is no region to paint")
@@ -47,10 +46,9 @@ def paint_strips(
     if settings.strength == 0:
         yield from ((top, strip.copy()) for top, strip in picture.strips(size))
         return
-    turn = turn or nullcontext()
     working = picture.reduced(*working_size(*picture.size, settings.size, settings.brush))
     styles = list({id(style): style for style, _ in regions}.values())  # Masks may share one.
-    with turn:
+    with turn or nullcontext():
         prepared = prepare(working, styles) if prepare else [stylizer.prepare(working, s, settings) for s in styles]
     paintings = [prepared[list(map(id, styles)).index(id(style))] for style, _ in regions]
 
@@ -65,8 +63,7 @@ def paint_strips(
         for painting, weight in zip(reversed(paintings), reversed(wanted), strict=True):
             share = weight if paint is None else np.minimum(weight, 1 - covered)
             if np.any(share):
-                with turn:
-                    layer = painting.render(*size, top, rows, dtype)
+                layer = painting.render(*size, top, rows, dtype)
                 covered = share if paint is None else covered + share
                 paint = layer if paint is None else lay(paint, layer, share / np.maximum(covered, 1e-9))
         if paint is None:

@@ -8,16 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.palette import Palette, find_palette
 from mogao.errors import MogaoError
+from mogao.layers.basic import along_rows
+from mogao.layers.brush import FIELDS
+from mogao.layers.tracery import traced
 from mogao.media.pictures import Picture
 from mogao.models.network import MANNER, Encoding, Network
 from mogao.models.weights import SHIPPED, load_weights
 from mogao.painting.catalog import STYLES
 from mogao.painting.finish import Surface
 from mogao.painting.manner import read_hand
+from mogao.painting.swatch import PICTURE
 
 SIDE = 256
 """A style picture is read at about this many pixels squared, which is the size that the networks train at."""
@@ -47,14 +52,27 @@ class Part(NamedTuple):
 
     network: Network
     encoding: Encoding
+    swatch: Tensor | None = None
     share: float = 1.0
 
-    def draw(self, photo: Tensor, noise: Tensor, gain: Tensor) -> Tensor:
+    def draw(self, photo: Tensor, noise: Tensor, gain: Tensor) -> tuple[Tensor, Tensor | None]:
         """Run the network. One that draws sees the photo brightened by `gain`, and its shapes are darkened again."""
         if not self.network.config.draws:
-            return self.network(photo, self.encoding, noise)
-        drawing = self.network((photo * gain).clamp_(max=1), self.encoding, noise)
-        return drawing.mul_(gain.pow(gain.new_tensor([-1, -1, -1, 0])[:, None, None]))
+            return self.network.draw(photo, self.encoding, noise)
+        drawing, fields = self.network.draw((photo * gain).clamp_(max=1), self.encoding, noise)
+        if fields is not None:
+            with torch.autocast(photo.device.type, enabled=False):
+                drawing[:, 3:] = traced(drawing, fields[:, FIELDS:])
+            fields = fields[:, :FIELDS]
+        return drawing.mul_(along_rows(gain.pow(gain.new_tensor([-1, -1, -1, 0])), drawing)), fields
+
+
+class Pigments(NamedTuple):
+    """One palette's share in a style. `mixing` is that of `fit_table`."""
+
+    palette: Palette
+    mixing: float
+    share: float = 1.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +80,7 @@ class Style:
     """Made by `Stylizer.style` or `Stylizer.blend`. `model` is the fingerprint of the weights that encoded it."""
 
     parts: Sequence[Part]
-    palettes: Sequence[tuple[Palette, float]]
+    palettes: Sequence[Pigments]
     surface: Surface
     fingerprint: str
     model: str
@@ -77,7 +95,7 @@ def built_in_source(name: str) -> Source:
     )
     stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), (torch.arange(64) + 0.5) / 64)]
     surface = Surface.of(_rgb(entry["ink"])[0], _rgb(entry["plaster"])[0], entry["mottle"], entry["wear"])
-    manner = torch.tensor([float(entry.get(trait, 0)) for trait in MANNER])
+    manner = torch.tensor([float(entry.get(trait, trait == "flatness")) for trait in MANNER])
     network = load_weights(SHIPPED.with_stem(entry["weights"])) if "weights" in entry else None
     picture = stripes.T[None, :, None].repeat(1, 1, 64, 1)
     return Source(picture, manner, palette, surface, network, name if network else "")
@@ -85,14 +103,22 @@ def built_in_source(name: str) -> Source:
 
 def picture_source(picture: Picture) -> Source:
     shape = min(max(math.sqrt(picture.width / picture.height), 1 / 4), 4)
-    pixels = picture.reduced(*(16 * round(SIDE * factor / 16) for factor in (shape, 1 / shape)))
+    side = min(max(math.sqrt(picture.width * picture.height), SIDE), PICTURE)
+    pixels = picture.reduced(*(16 * round(side * factor / 16) for factor in (shape, 1 / shape)))
     colors, weights = sample_colors(pixels, 64)
     if picture.has_alpha and not pixels[..., 3].any():
         raise MogaoError(f"{picture.name} is wholly transparent, so it has no style to take")
     rgb = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
     palette = find_palette(_shaded(colors[weights >= weights.max() / 2]))
-    manner, surface = read_hand(rgb, palette)
+    manner, surface = read_hand(as_read(rgb), palette)
     return Source(rgb, manner, palette, surface)
+
+
+def as_read(picture: Tensor) -> Tensor:
+    """A source's picture at no more than about SIDE pixels squared."""
+    factor = SIDE / math.sqrt(picture.shape[2] * picture.shape[3])
+    size = [16 * round(length * factor / 16) for length in picture.shape[2:]]
+    return F.interpolate(picture, size, mode="bicubic", antialias=True).clamp(0, 1) if factor < 0.95 else picture
 
 
 def _shaded(colors: Tensor) -> Tensor:
@@ -119,7 +145,7 @@ def blend(parts: Sequence[tuple[Style, float]]) -> Style:
         return first
     return Style(
         _merged([part._replace(share=share * part.share) for style, share in parts for part in style.parts]),
-        [(palette, share * own) for style, share in parts for palette, own in style.palettes],
+        [own._replace(share=share * own.share) for style, share in parts for own in style.palettes],
         Surface._make(np.dot([share for _, share in parts], [style.surface for style, _ in parts]).tolist()),
         hashlib.sha256(repr([(style.fingerprint, share) for style, share in parts]).encode()).hexdigest(),
         first.model,
@@ -129,11 +155,13 @@ def blend(parts: Sequence[tuple[Style, float]]) -> Style:
 def _merged(parts: Sequence[Part]) -> list[Part]:
     """Encodings of one network blend before it runs."""
     merged: dict[Network, Part] = {}
-    for network, encoding, share in parts:
+    for network, encoding, swatch, share in parts:
         if old := merged.get(network):
-            encoding = {key: old.encoding[key].lerp(t, share / (share + old.share)) for key, t in encoding.items()}
-            share += old.share
-        merged[network] = Part(network, encoding, share)
+            new = share / (share + old.share)
+            encoding = {key: old.encoding[key].lerp(tensor, new) for key, tensor in encoding.items()}
+            swatches = [amount * x for x, amount in [(old.swatch, 1 - new), (swatch, new)] if x is not None]
+            swatch, share = torch.stack(swatches).sum(0) if swatches else None, share + old.share
+        merged[network] = Part(network, encoding, swatch, share)
     return list(merged.values())
 
 

@@ -1,7 +1,7 @@
 """Painting pictures in memory."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
@@ -17,23 +17,35 @@ from mogao.errors import MogaoError
 from mogao.kernels.devices import fast_dtype, find_device
 from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.media.pictures import is_picture
+from mogao.models.network import MANNER
 from mogao.models.weights import load_weights, weights_path
 from mogao.painting.canvas import Coat, Painting
 from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
 from mogao.painting.defaults import torch_defaults
 from mogao.painting.finish import Surface
+from mogao.painting.marks import mark_fineness
+from mogao.painting.marks_fused import lay_marks_fused
 from mogao.painting.scale import output_size
 from mogao.painting.settings import Settings
 from mogao.painting.strips import paint_strips
-from mogao.painting.style import Part, Source, Style, blend, built_in_source, picture_source, sample_colors
+from mogao.painting.style import (
+    Part,
+    Pigments,
+    Source,
+    Style,
+    as_read,
+    blend,
+    built_in_source,
+    picture_source,
+    sample_colors,
+)
 from mogao.painting.style_file import load_style
-from mogao.painting.wall import noise
+from mogao.painting.swatch import make_swatch
+from mogao.painting.wall import STILL, Drift, noise
 from mogao.storage import PathLike, file_hash
 
 StyleLike = Style | PictureLike | Tensor
 """An encoded style, a built-in name, a path or a picture."""
-Noise = Callable[[int, int], np.ndarray]
-"""Like `wall.noise`. A video gives one that moves with the camera."""
 
 
 class Stylizer:
@@ -102,24 +114,30 @@ class Stylizer:
 
     @torch_defaults()
     @torch.inference_mode()
-    def prepare(self, working: np.ndarray, style: Style, settings: Settings, noise: Noise = noise) -> Painting:
+    def prepare(self, working: np.ndarray, style: Style, settings: Settings, drift: Drift = STILL) -> Painting:
         """All the work that needs the whole picture. `working` is uint8 [h, w, 3|4], of `scale.working_size`."""
-        plain, colored = self._drawn(working, style.parts[0], style, noise)
+        plain, colored = self._drawn(working, style.parts[0], style, settings.brush, drift)
         for before, part in zip(accumulate(part.share for part in style.parts), style.parts[1:], strict=False):
-            coats, share = self._drawn(working, part, style, noise), part.share / (before + part.share)
+            coats, share = self._drawn(working, part, style, settings.brush, drift), part.share / (before + part.share)
             plain, colored = plain.toward(coats[0], share), colored.toward(coats[1], share)
         return Painting(plain, colored, settings)
 
-    def _drawn(self, working: np.ndarray, part: Part, style: Style, noise: Noise) -> tuple[Coat, Coat]:
+    def _drawn(self, working: np.ndarray, part: Part, style: Style, brush: float, drift: Drift) -> tuple[Coat, Coat]:
         height, width = working.shape[:2]
         stride = part.network.stride
         padded = np.pad(working[..., :3], [(0, -height % stride), (0, -width % stride), (0, 0)], "edge")
         photo = torch.from_numpy(padded).to(self.device).permute(2, 0, 1)[None].float().div_(255)
-        grain = torch.from_numpy(noise(*padded.shape[:2])).to(self.device)[None, None]
+        grain = torch.from_numpy(noise(len(padded), padded.shape[1], drift)).to(self.device)[None, None]
         sample = sample_colors(working, 40)
         gain = exposure(*sample).to(self.device)
         with torch.autocast(self.device.type, torch.bfloat16, fast_dtype(self.device) == torch.bfloat16):
-            drawing = part.draw(photo, grain, gain)
+            drawing, fields = part.draw(photo, grain, gain)
+        drawing = drawing.cpu().contiguous(memory_format=torch.channels_last)
+        if fields is not None and part.swatch is not None:
+            planes = (x[0].permute(1, 2, 0).cpu().contiguous().numpy() for x in (drawing, fields))
+            lay_marks_fused(
+                next(planes), next(planes), part.swatch.numpy(), float(mark_fineness(height, width, brush)), drift
+            )
         drawing, photo = (x[..., : max(height, 2), : max(width, 2)].cpu() for x in (drawing, photo))
         return self.coats(drawing, photo, style, *sample)
 
@@ -133,21 +151,22 @@ class Stylizer:
             )
             return Coat(plain, table, bare), Coat(colored, table, bare)
         drawing = drawing.contiguous(memory_format=torch.channels_last)
-        table = torch.stack([share * fit_table(palette, colors, weights) for palette, share in style.palettes]).sum(0)
+        table = torch.stack([p.share * fit_table(p.palette, colors, weights, p.mixing) for p in style.palettes]).sum(0)
         ink, plaster = np.reshape(style.surface[:6], (2, 3)) @ LUMA
         gray = Surface.of([ink] * 3, [plaster] * 3, style.surface.mottle, style.surface.wear)
         return Coat(drawing, table * torch.tensor([0, 0, 0, 1]), gray), Coat(drawing, table, style.surface)
 
     @torch.no_grad()
     def _encoded(self, source: Source) -> Style:
-        network = self.network
+        network, swatch, strokes = self.network, None, float(source.manner[MANNER.index("strokes")])
         if source.network is None:
-            encoding = network.encode(source.picture.to(self.device), source.manner[None].to(self.device))
+            encoding = network.encode(as_read(source.picture).to(self.device), source.manner[None].to(self.device))
+            swatch = strokes * make_swatch(source.picture) if strokes else None
         else:
             network = network if source.collection in network.collections else source.network.to(self.device)
             encoding = network.recall(source.collection)
-        parts = [Part(network, encoding)]
-        return Style(parts, [(source.palette, 1.0)], source.surface, source.fingerprint(), self.fingerprint)
+        parts, palettes = [Part(network, encoding, swatch)], [Pigments(source.palette, strokes)]
+        return Style(parts, palettes, source.surface, source.fingerprint(), self.fingerprint)
 
 
 def stylize(

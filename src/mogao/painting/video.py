@@ -78,5 +78,5 @@ def _painter(job: Job) -> Callable[[Picture, float], vips.Strips]:
     shot = Shot(job.stylizer, job.settings)
     regions = [(style, mask and HeldMask(mask.picture, mask.alpha_only)) for style, mask in job.regions]
     return lambda picture, seconds: paint_strips(
-        job.stylizer, picture, regions, job.settings, job.turn, partial(shot.prepare, seconds=seconds)
+        job.stylizer, picture, regions, job.settings, partial(shot.prepare, seconds=seconds)
     )

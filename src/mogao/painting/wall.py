@@ -1,9 +1,12 @@
 """The wall's surface: one seamless tile of made-up plaster, the same in every run."""
 
+import math
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+
+from mogao.kernels.jit import kernel
 
 SIDE = 1024
 MOTTLE, WEAR, CRACKS, GRAIN = range(4)
@@ -39,11 +42,29 @@ def wall() -> np.ndarray:
     return np.stack([np.pad(plane, (0, 1), "wrap") for plane in stored], 2)
 
 
-def noise(height: int, width: int) -> np.ndarray:
-    """The grain as float32 [height, width], for a network to make strokes from."""
-    return np.tile(wall()[:SIDE, :SIDE, GRAIN][:height, :width], (-(-height // SIDE), -(-width // SIDE)))[
-        :height, :width
-    ] / np.float32(UNIT)
+def noise(height: int, width: int, drift: Drift = STILL) -> np.ndarray:
+    """The grain as float32 [height, width], for a network to make strokes from.
+
+    On a wall that has drifted the nearest grain is taken, since a blend of four would be weaker.
+    """
+    if drift == STILL and max(height, width) <= SIDE:
+        return _grain()[:height, :width].copy()
+    return _nearest(_grain(), complex(drift.turn), drift.shift + 0.5 + 0.5j, height, width)
+
+
+@cache
+def _grain() -> np.ndarray:
+    return wall()[:SIDE, :SIDE, GRAIN] / np.float32(UNIT)
+
+
+@kernel
+def _nearest(tile: np.ndarray, turn: complex, shift: complex, height: int, width: int) -> np.ndarray:
+    out = np.empty((height, width), np.float32)
+    for y in range(height):
+        for x in range(width):
+            at = turn * complex(x, y) + shift
+            out[y, x] = tile[math.floor(at.imag) & SIDE - 1, math.floor(at.real) & SIDE - 1]
+    return out
 
 
 def _fractal(rng: np.random.Generator, slope: float, longest: float) -> np.ndarray:

@@ -48,7 +48,7 @@ class Stylize:
         """uint8 [h, w, 3|4] in sRGB. The network runs again only for a new style, brush or size."""
         size, settings = preview_size(self.size), self.settings
         working = working_size(*self.photo.picture.size, settings.size, settings.brush)
-        painting = replace(_painting(self.stylizer, self.photo, self.style, working), settings=settings)
+        painting = replace(_painting(self.stylizer, self.photo, self.style, working, settings.brush), settings=settings)
         weight = settings.strength * (_weights(self.mask, self.photo, size) if self.mask else 1.0)
         return lay(_reduced(self.photo, size), painting.render(*size, 0, size[1], np.uint8), weight)
 
@@ -57,7 +57,7 @@ class Stylize:
             return self.stylizer(self.photo.small, _style(self.stylizer, self.style), size=_THUMBNAIL_SIDE)
 
     def strips(self) -> vips.Strips:
-        return paint_strips(self.stylizer, self.photo.picture, self._job().regions, self.settings, _turn)
+        return paint_strips(self.stylizer, self.photo.picture, self._job().regions, self.settings, turn=_turn)
 
     def save(self, path: Path, progress: Progress) -> None:
         self._job().paint(self.photo.picture, path, progress)
@@ -140,10 +140,10 @@ def _style(stylizer: Stylizer, style: Upload | str) -> Style:
 
 
 @lru_cache(maxsize=4)
-def _painting(stylizer: Stylizer, photo: Upload, style: Upload | str, working: vips.Size) -> Painting:
+def _painting(stylizer: Stylizer, photo: Upload, style: Upload | str, working: vips.Size, brush: float) -> Painting:
     pixels = _reduced(photo, working)
     with _turn:
-        return stylizer.prepare(pixels, _style(stylizer, style), Settings())
+        return stylizer.prepare(pixels, _style(stylizer, style), Settings(brush=brush))
 
 
 @lru_cache(maxsize=4)

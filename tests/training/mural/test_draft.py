@@ -42,3 +42,11 @@ def test_smoothing_follows_the_flow():
     across_columns = torch.tensor([1.0, 0.0])[None, :, None, None].expand(1, 2, 16, 16)
     torch.testing.assert_close(along(stripes, across_columns, 3.0), stripes)
     assert along(stripes, across_columns.flip(1), 3.0)[..., 5:-5].std() < 0.15
+
+
+def test_an_eye_is_kept_and_is_not_inked_over():
+    face = torch.tensor([0.8, 0.6, 0.48])[None, :, None, None].repeat(1, 1, 64, 64)
+    face[..., 31:33, 29:35], face[..., 31:33, 31:33] = 0.85, 0.15
+    drafted = draft.in_manner(face, draft.planes(face), torch.tensor([[0.5, 1, 0]]))[1][0]
+    assert drafted[1, 31:33, 31:33].max() < 0.25
+    assert drafted[3].max() < 0.5

@@ -9,9 +9,9 @@ from mogao.models.weights import SHIPPED, load_weights
 from mogao.training.ablation.study import runs
 from mogao.training.loop import Job
 from mogao.training.machine import Machine
+from mogao.training.mural.fields import fields
 from mogao.training.objective import Batch
 from mogao.training.painters.critic import Discriminator
-from mogao.training.painters.sketch import fields
 from mogao.training.recipe import load_recipe
 from mogao.training.trainer import Trainer
 

@@ -45,8 +45,14 @@ def clutter(photo: Tensor) -> Tensor:
     return blur(length(torch.cat(slopes(blur(perceived(photo), 0.6)), 1)), 5.0)
 
 
+def skin(rgb: Tensor, reach: float) -> Tensor:
+    """How much of each place's surroundings may be a face, 0 to 1."""
+    like = like_skin(TO_OPPONENT.to(rgb.device) @ rgb.transpose(0, 1).flatten(1)).view_as(rgb[:, :1])
+    return (2 * blur(like * (5 * luma(rgb) - 0.5).clamp(0, 1), reach) - 0.5).clamp(0, 1)
+
+
 def shapes(photo: Tensor, scale: float) -> Tensor:
-    """The photo without shading or texture finer than about `scale` pixels, but for dark accents such as eyes."""
+    """The photo without shading or texture finer than about `scale` pixels."""
     x = photo
     for _ in range(2):  # rolling guidance: small things go, and large edges come back sharp
         guide = blur(perceived(x), 0.6 * scale) if x is photo else perceived(x)
@@ -54,9 +60,17 @@ def shapes(photo: Tensor, scale: float) -> Tensor:
     for _ in range(2):
         normal, _ = normals(perceived(x), 1.5 + scale)
         x = sharpen(along(x, normal, 1.0 + 1.3 * scale), normal, 1 + 0.7 * scale, 0.5 + 0.4 * scale)
-    lost = blur(perceived(x)[:, :1] - perceived(photo)[:, :1], 0.7) / (0.05 + 1.1 * clutter(photo))
-    x = torch.lerp(x, photo, (2.5 * lost - 1.5).clamp(0, 1))
     return along(x, normals(perceived(x), 1.5)[0], 1.3)
+
+
+def accents(photo: Tensor, flat: Tensor, face: Tensor) -> Tensor:
+    """Where flattening has lost something small that stands out, such as an eye or a letter, 0 to 1."""
+    error = perceived(flat) - perceived(photo)
+    lost = blur(length(error).square(), 1.0).sqrt()
+    crowded = (blur(lost.clamp(max=0.07), 14.0) - 0.058).clamp(min=0)  # as in dry grass, which has the colour of skin
+    rare = lost / (0.09 - 0.06 * face + (1.8 - face) * blur(lost, 9.0) + 25 * crowded)
+    dark = blur(error[:, :1], 0.8) / (0.075 - 0.03 * face + (2.2 - 1.6 * face) * clutter(photo) + 10 * crowded)
+    return torch.maximum(blur((3 * rare - 2).clamp(0, 1), 0.8), (1.7 * dark - 1).clamp(0, 1))
 
 
 def crest(energy: Tensor, normal: Tensor, importance: Tensor, reach: float) -> Tensor:
@@ -69,7 +83,7 @@ def crest(energy: Tensor, normal: Tensor, importance: Tensor, reach: float) -> T
 
 
 def outlines(photo: Tensor, flat: Tensor) -> Tensor:
-    """A fine and a broad ridge along each contour, whose height is the contour's importance, 0 to 1."""
+    """A ridge along each contour, whose height is the contour's importance, 0 to 1."""
     seen = blur(perceived(torch.lerp(photo, flat, 0.6)), 0.9)
     normal, agreement = normals(seen, 2.0)
     step = length(displaced(seen, 1.3 * normal) - displaced(seen, -1.3 * normal))
@@ -77,21 +91,8 @@ def outlines(photo: Tensor, flat: Tensor) -> Tensor:
     groove = (displaced(light, 2.2 * normal) + displaced(light, -2.2 * normal) - 2 * light).clamp(min=0)
     # Steps and dark grooves in one energy, which peaks once on a thin dark line and not on each of its sides.
     energy = along(blur(torch.hypot(step, 0.75 * groove), 0.7), normal, 3.0)
-    importance = energy * (0.35 + 0.65 * agreement) / (0.06 + 1.7 * clutter(photo))
-    fine = along(crest(energy, normal, importance, 1.5), normal, 3.5)
-    wider = torch.maximum(displaced(fine, 0.9 * normal), displaced(fine, -0.9 * normal))
-    return torch.cat([fine, blur(torch.maximum(fine, wider), 0.5)], 1)
-
-
-def wisps(flat: Tensor, contours: Tensor) -> Tensor:
-    """Long fine lines along the soft forms that have no contour, such as clouds, folds and hills. Skin gets few."""
-    seen = blur(perceived(flat), 2.0)
-    normal, agreement = normals(seen, 4.0)
-    energy = along(length(torch.cat(slopes(seen), 1)), normal, 6.0)
-    skin = blur(like_skin(TO_OPPONENT @ flat[0].flatten(1)).view_as(contours) * (4 * luma(flat) - 0.6).clamp(0, 1), 3.0)
-    importance = energy * agreement / (0.003 + 0.012 * skin + 0.6 * blur(energy, 7.0))
-    free = (1 - 3.5 * blur(contours, 1.6)).clamp(0, 1)
-    return along(crest(energy, normal, importance, 2.0) * free, normal, 6.0)
+    importance = energy * (0.35 + 0.65 * agreement) / (0.04 + 1.7 * clutter(photo))
+    return along(crest(energy, normal, importance, 1.5), normal, 5.0)
 
 
 def strokes(photo: Tensor, noise: Tensor) -> Tensor:
@@ -100,25 +101,41 @@ def strokes(photo: Tensor, noise: Tensor) -> Tensor:
 
 
 def planes(photo: Tensor) -> Tensor:
-    """All that `in_manner` needs of one photo, [1, 3, H, W] -> [1, 8, H, W], from 0 to 1."""
+    """All that `in_manner` needs of one photo, [1, 3, H, W] -> [1, 7, H, W], from 0 to 1."""
     noise = torch.randn(photo[:, :1].shape, generator=torch.Generator().manual_seed(int(photo.sum())))
     flat = shapes(photo, 1.6)
-    night = blur((3.0 - 12 * F.max_pool2d(luma(flat), 7, 1, 3)).clamp(0, 1), 2.0)
-    return torch.cat([flat, outlines(photo, flat), night, (strokes(photo, noise) + 1) / 2, noise / 8 + 0.5], 1)
+    face = skin(flat, 4.0)
+    kept = accents(photo, flat, face)
+    # An accent is its own drawing: a line round it would fill it in. A face takes only its firmest lines.
+    contours = outlines(photo, flat) * (1 - 0.1 * face) * (1 - (0.4 + 0.7 * face) * blur(kept, 1.5)).clamp(min=0)
+    normal = normals(blur(contours, 0.5), 1.5)[0]
+    wider = torch.maximum(displaced(contours, 1.3 * normal), displaced(contours, -1.3 * normal))
+    broad = torch.maximum(contours, blur(torch.maximum(contours, wider), 0.6) * (1 - 0.3 * face))
+    flat = flat.lerp(photo, (1.5 * kept).clamp(max=1))
+    return torch.cat([flat, contours, broad, (strokes(photo, noise) + 1) / 2, noise / 8 + 0.5], 1)
 
 
-def with_wisps(planes: Tensor) -> Tensor:
-    lines = torch.maximum(planes[:, 3:5], wisps(planes[:, :3], planes[:, 3:4]))
-    return torch.cat([planes[:, :3], lines, planes[:, 5:]], 1)
+def relief(flat: Tensor) -> Tensor:
+    """What to add to bring out faint forms, since a painter draws a fold in shadow as clearly as one in light.
+
+    It is the difference from a guided filter, which leaves strong edges alone and so makes no halo.
+    """
+
+    def around(x: Tensor) -> Tensor:
+        return F.interpolate(blur(F.avg_pool2d(x, 4, ceil_mode=True), 2.5), x.shape[2:], mode="bilinear")
+
+    mean = around(flat)
+    variance = around(luma(flat).square()) - luma(mean).square()
+    faint = 1 / (1 + variance.clamp(min=0) / (0.003 + 0.008 * luma(mean)))
+    return around(faint) * flat - around(faint * mean)
 
 
 def in_manner(photo: Tensor, planes: Tensor, manner: Tensor) -> tuple[Tensor, Tensor]:
     """The noise that the strokes were made from, and the draft: its shapes, then its ink from 0 to 1."""
-    flat, fine, broad, night, combed, noise = planes.contiguous().split([3, 1, 1, 1, 1, 1], 1)
+    flat, fine, broad, combed, noise = planes.contiguous().split([3, 1, 1, 1, 1], 1)
     line, flatness, stroke = manner[..., None, None].split(1, 1)
     ridge = torch.lerp(fine, broad, (2 * line - 1).clamp(min=0))
-    ink = (14 * (ridge - 0.3 - 1.6 * (0.5 - line).clamp(min=0))).sigmoid()
-    paint = torch.lerp(photo.contiguous(), flat, 0.4 + 0.6 * flatness)
-    paint = paint + stroke * (0.05 + 0.1 * luma(flat)) * (2 * combed - 1)
-    # On a dark ground the murals' line is a light one.
-    return 8 * (noise - 0.5), torch.cat([paint + 0.22 * night * ink, (1 - night) * ink], 1)
+    ink = (18 * (ridge - 0.28 - 1.5 * (0.5 - line).clamp(min=0))).sigmoid()
+    paint = torch.lerp(photo.contiguous(), flat, 0.2 + 0.8 * flatness)
+    paint = paint + stroke * (relief(flat) + (0.01 + 0.02 * luma(flat)) * (2 * combed - 1))
+    return 8 * (noise - 0.5), torch.cat([paint, ink], 1)

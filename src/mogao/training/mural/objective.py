@@ -10,15 +10,17 @@ from torch import Tensor
 
 from mogao.color.filters import luma
 from mogao.errors import MogaoError
+from mogao.layers.brush import FIELDS
 from mogao.models.network import MANNER, Network
 from mogao.training.losses import total_variation
 from mogao.training.mural import draft
+from mogao.training.mural.fields import fields, wisps
 from mogao.training.objective import Batch, Losses, Objective, ObjectiveSettings, Outcome
 
 
 class MuralSettings(ObjectiveSettings):
     """The losses' weights. `missed_ink` is how much worse a missing line is than a stray one, and `accents` adds a
-    squared error, which favours small dark marks such as eyes."""
+    squared error, which favours small dark marks such as eyes. `wisps` teaches where the fine lines go."""
 
     wisps: bool = False
     missed_ink: NonNegativeFloat = 1.5
@@ -26,6 +28,7 @@ class MuralSettings(ObjectiveSettings):
     shapes: NonNegativeFloat = 10
     edges: NonNegativeFloat = 10
     ink: NonNegativeFloat = 1
+    fields: NonNegativeFloat = 0.5
 
 
 class MuralObjective(Objective):
@@ -33,40 +36,49 @@ class MuralObjective(Objective):
 
     def __init__(self, settings: MuralSettings, networks: Path | None = None) -> None:
         super().__init__(settings, networks)
-        self.settings, self.cache_key = settings, "draft 1" + " with wisps" * settings.wisps
+        self.settings, self.cache_key = settings, "draft 3"
 
     def prepare(self, picture: Tensor) -> Tensor:
-        planes = (draft.planes(picture[None]) * 255).round().clamp(0, 255)
-        if self.settings.wisps:
-            planes = (draft.with_wisps(planes / 255) * 255).round()
-        return planes[0].byte()
+        return (draft.planes(picture[None])[0] * 255).round().clamp(0, 255).byte()
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
         manner = torch.rand(len(batch.style), len(MANNER), generator=generator).to(batch.style.device)
-        manner[:, 2] = (2 * manner[:, 2] - 1).clamp(min=0)  # most styles show no strokes
-        return Outcome(self._copying(*_drawn(network, batch, manner)))
+        manner[:, 2] = (1.6 * manner[:, 2] - 0.6).clamp(min=0)  # most styles show no strokes
+        drawing, course, wanted = _drawn(network, batch, manner)
+        if course is None:
+            return Outcome(self._copying(batch, drawing, None, wanted))
+        with torch.autocast(drawing.device.type, enabled=False):
+            line = (4 * batch.paired(manner)[:, :1, None, None] - 0.9).clamp(0, self.settings.wisps)
+            missed = F.l1_loss(course[:, FIELDS:], line * wisps(batch.content_extra[:, :3], wanted[:, 3:]))
+        losses = self._copying(batch, drawing, course[:, :FIELDS], wanted)
+        return Outcome(losses | {"wisps": 2 * self.settings.fields * missed})
 
-    def _copying(self, drawing: Tensor, wanted: Tensor) -> Losses:
+    def _copying(self, batch: Batch, drawing: Tensor, course: Tensor | None, wanted: Tensor) -> Losses:
         # The palette lifts the shadows, so an error there shows more.
         error = (drawing[:, :3] - wanted[:, :3]) / (0.5 + luma(wanted))
         weights, missed = self.settings, drawing.new_tensor(self.settings.missed_ink)
-        return {
+        losses = {
             "shapes": weights.shapes * error.abs().mean() + weights.accents * error.square().mean(),
             "edges": weights.edges * total_variation(error),
             "ink": weights.ink * F.binary_cross_entropy_with_logits(8 * drawing[:, 3], wanted[:, 3], pos_weight=missed),
         }
+        if course is not None:
+            with torch.autocast(drawing.device.type, enabled=False):
+                losses["fields"] = weights.fields * F.l1_loss(course, fields(batch.content, batch.content_extra[:, :3]))
+        return losses
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
         manner = batch.style.new_tensor([0.5, 1, 0]).expand(len(batch.style), -1)
-        drawing, wanted = _drawn(network, batch, manner)
+        drawing, _, wanted = _drawn(network, batch, manner)
         inks = (16 * drawing[:, 3:]).sigmoid(), wanted[:, 3:]
         return [batch.content, drawing[:, :3] * (1 - inks[0]), wanted[:, :3] * (1 - inks[1])]
 
 
-def _drawn(network: Network, batch: Batch, manner: Tensor) -> tuple[Tensor, Tensor]:
-    """The network's drawing, and the draft in the same manner."""
+def _drawn(network: Network, batch: Batch, manner: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
+    """The network's drawing and fields, and the draft in the same manner."""
     if not network.config.draws:
         raise MogaoError("the mural objective trains a drawing, so network.draws must be true")
     with torch.autocast(manner.device.type, enabled=False):
         noise, wanted = draft.in_manner(batch.content, batch.content_extra, batch.paired(manner))
-    return batch.painted(network, network.encode(batch.style, manner), noise), wanted
+    encoding = {key: batch.paired(tensor) for key, tensor in network.encode(batch.style, manner).items()}
+    return *network.draw(batch.content, encoding, noise), wanted

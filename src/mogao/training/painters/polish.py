@@ -80,7 +80,7 @@ class PolishObjective(SketchObjective):
             column = torch.cat(list(stroked), 1)[None].cpu()  # the renderer takes one picture, on the CPU
             finished = F.avg_pool2d(finish(column, table, self.source.surface, *column.shape[2:]), ZOOM)
         painted = torch.cat(finished.chunk(count, 2)).to(drawing.device)
-        return self._sketching(batch, drawing, fields, wanted), painted
+        return self._copying(batch, drawing, fields, wanted), painted
 
 
 def _moments(features: Tensor) -> Tensor:
