@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from mogao.color.palette import GRID, Palette, find_palette, fit_table
+from mogao.color.filters import LUMA
+from mogao.color.palette import GRID, Palette, find_palette, fit_table, freshened
 from mogao.painting.canvas import Coat
 from mogao.painting.finish import Surface
 
@@ -64,3 +65,11 @@ def test_mixed_paint_keeps_more_of_the_modelling_than_flat_pigment():
     flat, mixed = (np.diff(painted(palette, ramp[::10], noisy, mixing)[:, 1]) for mixing in (0, 1))
     assert flat.min() > -0.005 < mixed.min()
     assert np.median(mixed) > 2 * np.median(flat)
+
+
+def test_freshened_pigments_are_further_apart_and_keep_their_order_and_hue():
+    palette = find_palette(0.6 * wall_of((CHALK, 1000), (SOOT, 1000), (RED, 1000), (GREEN, 1000)))
+    old, new = palette.pigments.numpy(), freshened(palette).pigments.numpy()
+    assert new.mean() > old.mean() and new.std() > 1.15 * old.std()
+    assert np.array_equal(np.argsort(new @ LUMA), np.argsort(old @ LUMA))
+    assert np.array_equal(new.argmax(1), old.argmax(1))

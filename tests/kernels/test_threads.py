@@ -59,8 +59,8 @@ def test_a_forked_child_scans_after_its_parent_has():
 
 
 @pytest.mark.parametrize(("jobs", "each"), [(1, 3), (2, 1), (8, 1)])
-def test_workers_divide_the_threads_and_give_them_back(jobs, each):
-    with threads.sharing_cores(jobs) as pool:
+def test_workers_divide_the_threads_and_leave_other_threads_alone(jobs, each):
+    with threads.sharing_cores(jobs) as pool, ThreadPoolExecutor(1) as other:
         assert set(pool.map(lambda _: torch.get_num_threads(), range(jobs))) == {each}
-    with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
+        pool.shutdown()
+        assert other.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3

@@ -17,3 +17,8 @@ def test_a_gradient_reaches_the_photo_through_frozen_weights():
     photo = torch.rand(1, 3, 4, 4, requires_grad=True)
     refined(photo, torch.zeros(1, 16, 2, 2)).sum().backward()
     assert photo.grad.sum() == pytest.approx(3 * 16)
+
+
+def test_sizes_that_do_not_match_are_refused():
+    with pytest.raises(ValueError, match="stride"):
+        refined(torch.zeros(1, 3, 5, 4), torch.zeros(1, 16, 3, 2))

@@ -1,9 +1,15 @@
+from pathlib import Path
+
+import pytest
 import torch
 import torch.nn.functional as F
+from PIL import Image, ImageOps
 
 from mogao.color.filters import blur
 from mogao.color.palette import find_palette
+from mogao.media.arrays import as_picture
 from mogao.painting.manner import read_hand
+from mogao.painting.style import picture_source
 
 
 def hand(light):
@@ -31,3 +37,16 @@ def test_a_clean_print_has_no_wear_and_lends_its_ink():
     assert surface.wear == surface.mottle == 0
     assert surface.ink_red < 0.15
     assert surface.plaster_red > 0.75
+
+
+def test_a_grey_print_is_not_taken_for_oil():
+    paper = 0.02 * torch.rand(1, 1, 256, 256, generator=torch.Generator().manual_seed(0))
+    assert hand(blur(ruled(4) + paper, 0.7))[2] == 0
+
+
+@pytest.mark.parametrize("margin", [(255, 255, 255, 255), (0, 0, 0, 255), (0, 0, 0, 0)])
+def test_a_margin_changes_neither_the_hand_nor_the_pigments(margin):
+    picture = Image.open(Path(__file__).parents[2] / "samples/picos.jpg").resize((400, 300)).convert("RGBA")
+    bare, framed = (picture_source(as_picture(x)) for x in (picture, ImageOps.expand(picture, 50, margin)))
+    torch.testing.assert_close(framed.manner, bare.manner, atol=0.1, rtol=0)
+    torch.testing.assert_close(*(s.palette.shares @ s.palette.pigments for s in (bare, framed)), atol=0.02, rtol=0)

@@ -125,6 +125,11 @@ def test_a_style_with_pure_black_paints_at_any_size(stylizer, photo, side):
     assert srgb_to_lab(stylizer(photo, stripes, **QUICK))[..., 0].mean() > 30
 
 
+def test_a_grey_style_gives_a_grey_picture(stylizer, photo):
+    made = stylizer(photo, Image.open(SAMPLES / "picos.jpg").convert("L"), **QUICK)
+    assert np.ptp(made, axis=2).max() <= 2
+
+
 def test_strength_goes_steadily_from_the_photo(stylizer, photo):
     changes = [apart(stylizer(photo, strength=strength, **QUICK), photo) for strength in (0, 0.25, 0.5, 0.75, 1)]
     assert changes[0] == 0

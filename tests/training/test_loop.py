@@ -86,7 +86,7 @@ def test_two_processes_equal_one_on_the_joined_batch(mogao, arguments, data):
     assert two.returncode == 0, two.stderr
     assert two.stdout.count("on 2 × cpu") == 1
     mogao("one", *options)
-    for tag in ("training/fit", "training/gradient", "training/painters/critic_gradient"):
+    for tag in ("training/fit", "training/gradient", "training/critic_gradient"):
         assert curve(data / "two", tag) == pytest.approx(curve(data / "one", tag), rel=1e-4)
     torch.testing.assert_close(state(data / "two"), state(data / "one"), rtol=0, atol=1e-4)  # a step is 1e-2
 
@@ -183,3 +183,14 @@ def test_a_run_can_start_from_another(mogao, data):
     mogao("second", "--steps", 1, "--start", data / "first", "--set", "optimizer.lr=1e-9", "--set", "seed=1")
     torch.testing.assert_close(*(load_file(data / run / "weights.safetensors") for run in ("first", "second")))
     assert "is not the recipe's" in mogao("third", "--start", data / "first", "--set", "network.code=4")[2]
+
+
+def test_a_run_whose_recipe_has_since_changed_resumes_from_its_own_record(mogao, data):
+    mogao("run", "--set", "optimizer.lr=0.0123")
+    record = json.loads((data / "run/run.json").read_text())
+    del record["recipe"]["network"]["fields"]  # as release 0.1 wrote it
+    (data / "run/run.json").write_text(json.dumps(record))
+    assert "run.json as the recipe" in mogao("run")[2]
+    assert "already finished" in mogao("run", recipe=data / "run/run.json")[1]
+    (data / "other.json").write_text("[1]")
+    assert "not the record of a Mogao run" in mogao("run", recipe=data / "other.json")[2]

@@ -59,8 +59,18 @@ def find_palette(colors: Tensor) -> Palette:
     subjects = torch.lerp(mean, pigments, torch.tensor([[1], [0.7], [0.7]]))
     green = (-subjects[2] - subjects[1].clamp(min=0)).clamp(min=0)  # leaves are yellower than any green mineral
     subjects = subjects + torch.tensor([[0], [-0.7], [0.3]]) * green
-    shares = member @ (0.08 + vivid)
-    return Palette((_TO_RGB @ pigments).T, (_TO_RGB @ subjects).T, shares / shares.sum(), torch.tensor(0.7))
+    shares = member @ (0.14 + vivid)
+    return Palette((_TO_RGB @ pigments).T, (_TO_RGB @ subjects).T, shares / shares.sum(), torch.tensor(0.73))
+
+
+def freshened(palette: Palette) -> Palette:
+    """A little brighter and further apart. A photo seldom lands on one pigment alone, and its mixtures look drab."""
+    light, chroma = (TO_OPPONENT @ palette.pigments.T).split([1, 2])
+    mean, variance = _moments(light, palette.shares)
+    contrast = 1 + (0.044 / (variance.sqrt() + 0.02)).clamp(0.1, 0.4)
+    lifted = (mean + 0.4 * (0.55 - mean).clamp(min=0) + contrast * (light - mean)).clamp(0.04, 0.96)
+    fresh = torch.cat([lifted, 1.2 * chroma * ((lifted + 0.4) / (light + 0.4)).clamp(min=1)])
+    return palette._replace(pigments=(_TO_RGB @ fresh).T.clamp(0, 1))
 
 
 def fit_table(palette: Palette, colors: Tensor, weights: Tensor, mixing: float = 0) -> Tensor:
@@ -72,6 +82,8 @@ def fit_table(palette: Palette, colors: Tensor, weights: Tensor, mixing: float =
     pigments, subjects, sample = (TO_OPPONENT @ rgb.T for rgb in (palette.pigments, palette.subjects, colors))
     cool = (0.6 + 6 * pigments[1] - 12 * pigments[2]).clamp(0, 1)[:, None]
     softness, shading = _SOFTNESS * (1 + mixing), _SHADING[0].lerp(_SHADING[1], mixing)
+    colorful = (8 * pigments[1:].abs().max()).clamp(max=1)
+    shading = torch.cat([shading[:1], colorful * shading[1:]])
     tone = _toning(sample, weights, subjects, palette)
 
     def nearness(points: Tensor, skin: Tensor) -> tuple[Tensor, Tensor]:
@@ -92,10 +104,8 @@ def fit_table(palette: Palette, colors: Tensor, weights: Tensor, mixing: float =
     near = near + bias
     wash = 1 + _WASH * (smooth @ _members(near / 4)).square()
     painted = (pigments - shading * subjects) @ _members(near / wash) + shading * toned
-    painted = painted * (1 + mixing * torch.tensor([[0], [0.2], [0.2]]))  # a mean of pigments is duller than paint
     # A face crosses several pigments, and would come out in patches: it leans to one warm tone.
     flesh = torch.cat([toned[:1], 0.45 * _NODES[1:] + torch.tensor([[-0.09], [0.09]])])
-    colorful = (8 * pigments[1:].abs().max()).clamp(max=1)
     painted = torch.lerp(painted, flesh, 0.33 * colorful * _NODES_SKIN * (5 * _NODES[:1] - 0.6).clamp(0, 1))
     change = (_TO_RGB @ painted).clamp(0, 1) - _TO_RGB @ _NODES
     exposed = 1 - 0.75 * _NODES_SKIN * (4 * _NODES[:1]).clamp(0, 1)

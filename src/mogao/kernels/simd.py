@@ -135,13 +135,6 @@ def _split_power(builder: ir.IRBuilder, x: ir.Value) -> tuple[ir.Value, ir.Value
 
 
 @_lanewise
-def exp2(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-    """2**x, with x held within [-60, 127]."""
-    whole, rest = _split_power(builder, x)
-    return _multiply_add(builder, whole, rest, whole)
-
-
-@_lanewise
 def exp2m1(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
     """2**x - 1, accurate near 0."""
     whole, rest = _split_power(builder, x)
@@ -150,9 +143,6 @@ def exp2m1(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
 
 splat = _lanewise(lambda builder, x: x)
 where_less = _lanewise(_where_less)  # (a, b, then, otherwise)
-minimum = _lanewise(lambda builder, a, b: _where_less(builder, b, a, b, a))
-maximum = _lanewise(lambda builder, a, b: _where_less(builder, a, b, b, a))
-sqrt = _lanewise(lambda builder, x: _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, x))
 absolute = _lanewise(lambda builder, x: _call(builder, f"llvm.fabs.v{LANES}f32", _FLOATS, x))
 
 

@@ -9,10 +9,12 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 import torch
 
+_counting = Lock()
 _Task = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _openmp = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
 
@@ -63,16 +65,19 @@ def sharing_cores(most: int) -> Iterator[ThreadPoolExecutor]:
 
     Whole jobs side by side keep every core busy, where one job leaves all but one idle between operations.
     """
-    threads = torch.get_num_threads()
+    with _counting:
+        threads = torch.get_num_threads()
     workers = max(min(most, threads + 1), 1)  # one more, for the time that each waits for the disk
 
     def take_share() -> None:
-        torch.get_num_threads()  # A thread's first call takes the process's number, and would undo the next line.
-        torch.set_num_threads(max(threads // workers, 1))
+        """Setting this thread's number also sets the one that new threads begin with, so another puts that back."""
+        with _counting, ThreadPoolExecutor(1) as other:
+            usual = torch.get_num_threads()
+            torch.set_num_threads(max(threads // workers, 1))
+            other.submit(torch.set_num_threads, usual).result()
 
     pool = ThreadPoolExecutor(workers, initializer=take_share)
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)

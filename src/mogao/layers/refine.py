@@ -17,6 +17,8 @@ from mogao.layers.basic import doubled
 
 def refined(photo: Tensor, change: Tensor) -> Tensor:
     """[batch, 3, H, W] and the head's [batch, 16, H / 2, W / 2] -> a drawing, [batch, 4, H, W] in float32."""
+    if photo.shape[2:] != (2 * change.shape[2], 2 * change.shape[3]) or len(photo) != len(change):
+        raise ValueError(f"a picture of {list(photo.shape)} is not a multiple of the network's stride")
     if change.requires_grad or photo.requires_grad or not change.is_cpu or torch.compiler.is_compiling():
         return refined_plainly(photo, change)
     photos, changes = (x.permute(0, 2, 3, 1).float().contiguous().numpy() for x in (photo, change))

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.filters import blur, slopes
+from mogao.layers.basic import doubled
 from mogao.layers.brush import CELL
 
 SOFTNESS = 1.6
@@ -24,11 +25,9 @@ def forms(shapes: Tensor) -> tuple[Tensor, Tensor]:
 
 def traced(drawing: Tensor, wanted: Tensor) -> Tensor:
     """The drawing's ink, [batch, 1, H, W], with lines in the cells where `wanted` is over a half."""
-    _, bend = forms(drawing)
+    with torch.autocast(drawing.device.type, enabled=False):
+        _, bend = forms(drawing.detach())
     dx, dy = slopes(bend)
-    distance = (bend * (dx * dx + dy * dy + 1e-12).rsqrt()).clamp(-2, 2)
-    distance, height = (
-        F.interpolate(x, scale_factor=factor, mode="bilinear")
-        for x, factor in [(distance, 2), (wanted.clamp(max=1) - 0.5, CELL)]
-    )
-    return torch.maximum(drawing[:, 3:], height.addcmul_(distance, distance, value=-2.2))
+    distance = doubled((bend * (dx * dx + dy * dy + 1e-12).rsqrt()).clamp(-2, 2))
+    height = F.interpolate(wanted.clamp(max=1) - 0.5, scale_factor=CELL, mode="bilinear")
+    return torch.maximum(drawing[:, 3:].clone(), height.addcmul_(distance, distance, value=-2.2))

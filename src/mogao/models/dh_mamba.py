@@ -46,8 +46,8 @@ class DhMambaConfig(Config):
     def _one_entry_a_level(self) -> Self:
         if not 0 < len(self.dims) == len(self.depths) == len(self.decoder_depths):
             raise ValueError("dims, depths and decoder_depths need one entry for each level")
-        if self.fields and not (self.draws and self.patch * 2 ** (len(self.dims) - 1) >= CELL):
-            raise ValueError(f"fields need a network that draws, with a level at 1/{CELL} of the size")
+        if self.fields and not (self.draws and self.patch * 2 ** (len(self.dims) - 1) > CELL):
+            raise ValueError(f"fields need a network that draws, with a level at 1/{2 * CELL} of the size")
         return self
 
     def mixer(self, dim: int, columns: bool, styled: bool = False, directions: int = 2) -> SS2D:

@@ -14,6 +14,7 @@ from mogao.layers.brush import FIELDS, Brush, lay_strokes
 from mogao.layers.crsa import ChannelReweightedAttention
 from mogao.layers.refine import refined
 from mogao.layers.strips import ResidualStripGroup
+from mogao.layers.tracery import traced
 from mogao.models.network import Config, Encoding, Network
 
 
@@ -30,6 +31,8 @@ class StyMamConfig(Config):
     """Reach the scanned level by halvings that the decoder also sees, in place of one patch embedding."""
     collections: dict[str, Brush] = Field(default={"style": Brush()}, min_length=1)
     """Each has a few weights of its own. Only a network that draws uses the brush."""
+    wisps: bool = False
+    """Also trace fine lines."""
     # The switches of §3.3.
     strip: NonNegativeInt = 4
     crsa: bool = True
@@ -68,7 +71,7 @@ class StyMam(Network):
         self.levels = nn.ModuleList(_local(dim) for dim in dims)
         self.ups = nn.ModuleList(pointwise(coarse, fine) for fine, coarse in pairwise(dims))
         self.head = nn.Sequential(zeroed(conv3(dims[0], 4 * (3 + config.draws))))
-        self.to_fields = zeroed(conv3(dims[1], FIELDS)) if config.draws else None
+        self.to_fields = zeroed(conv3(dims[1], FIELDS + config.wisps)) if config.draws else None
         self.hands = nn.ModuleList(Hand(config, name) for name in config.collections)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -102,7 +105,7 @@ class StyMam(Network):
         drawing, quarter = self.plan(content, encoding["affine"])
         if self.to_fields is None or noise is None:
             return drawing
-        return lay_strokes(drawing, self.to_fields(quarter).float(), noise, encoding["brush"][0])
+        return brushed(drawing, self.to_fields(quarter).float(), noise, encoding["brush"][0])
 
     def only(self, collection: str, name: str) -> "StyMam":
         """A copy that knows one collection, under a new name."""
@@ -110,6 +113,13 @@ class StyMam(Network):
         single.config = self.config.model_copy(update={"collections": {name: self.config.collections[collection]}})
         single.collections, single.hands = (name,), nn.ModuleList([single.hands[self.collections.index(collection)]])
         return single
+
+
+def brushed(drawing: Tensor, fields: Tensor, noise: Tensor, traits: Tensor) -> Tensor:
+    """`lay_strokes`, after any fine lines."""
+    if fields.shape[1] > FIELDS:
+        drawing = torch.cat([drawing[:, :3].contiguous(), traced(drawing, fields[:, FIELDS:])], 1)
+    return lay_strokes(drawing, fields[:, :FIELDS], noise, traits)
 
 
 def _local(dim: int) -> nn.Module:

@@ -10,6 +10,7 @@ from mogao.color.palette import find_palette
 from mogao.errors import MogaoError
 from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
+from mogao.painting.defaults import torch_defaults
 from mogao.painting.finish import Surface
 from mogao.painting.style import SIDE, Source, picture_source, sample_colors
 
@@ -17,6 +18,7 @@ MOST = 64
 """Of a larger collection, this many pictures are read, evenly spaced."""
 
 
+@torch_defaults()
 def collection_source(paths: Sequence[Path]) -> Source:
     """The pigments of all the pictures together, their mean hand, and the picture that is nearest to that hand."""
     sources, colors, failures = [], [], []

@@ -18,8 +18,8 @@ def read_hand(picture: Tensor, palette: Palette) -> tuple[Tensor, Surface]:
     half, oil = F.avg_pool2d(luma(picture)[0], 2)[0], _likeness_to_oil(picture, palette)
     contours = float((_closed(half, 5) - half > 1.1 * (float(half.std()) + 0.05)).float().mean())
     heavy = _ramp(contours, 0.04, 0.1)
-    drawn, painted = 0.48 + 0.12 * _ramp(contours, 0.002, 0.015) + 0.4 * heavy, 0.5 * _ramp(contours, 0.003, 0.04)
-    manner = torch.tensor([drawn + oil * (painted - drawn), 1 - 0.2 * oil, oil])
+    drawn, painted = 0.48 + 0.12 * _ramp(contours, 0.002, 0.015) + 0.4 * heavy, 0.42 * _ramp(contours, 0.003, 0.05)
+    manner = torch.tensor([drawn + oil * (painted - drawn), 0.92 - 0.24 * oil, oil])
 
     tones, present = palette.pigments @ torch.tensor(LUMA), (palette.shares + 1e-6).log()
     dark, plaster = ((present + sign * 15 * tones).softmax(0) @ palette.pigments for sign in (-1, 1))
@@ -42,7 +42,9 @@ def _likeness_to_oil(picture: Tensor, palette: Palette) -> float:
     light, between = luma(small)[0, 0], float(torch.cdist(pixels, palette.pigments).amin(1).mean())
     mixed, hues, tones = (math.log(x + 1e-3) for x in (between, _slope(red - green, 0.9), _slope(light, 0.95)))
     odds = 12.6 + 9.7 * mixed - 5.3 * hues - 4.6 * tones + 10 * float((green - blue - light).mean())
-    return _ramp(odds, -1, 1)
+    # Without hues there is only the texture: flat colour has steep edges between calm areas, and brushwork is restless.
+    restless = _ramp(_slope(F.avg_pool2d(luma(picture)[0], 2)[0], 0.2) / (_slope(light, 0.95) + 0.01) ** 2, 0.27, 0.55)
+    return restless + _ramp(_slope(red - green, 0.9), 0.006, 0.012) * (_ramp(odds, -1, 1) - restless)
 
 
 def _slope(plane: Tensor, share: float) -> float:

@@ -45,7 +45,7 @@ def lay_marks(drawing: Tensor, fields: Tensor, swatch: Tensor, fineness: Tensor)
 
     # Unrelated marks partly cancel, so a mixture is brought back to the contrast of one.
     both = turned(turn.floor()).lerp(turned(turn.floor() + 1), later) / (1 - 2 * later * (1 - later)).sqrt()
-    bold = (1.9 * vigor - 0.85).clamp(0.2, 1.0)
+    bold = (2.0 * vigor - 1.05).clamp(0.15, 1.0)
     shapes, ink = drawing.split([3, 1], 1)
     shown = (0.25 + 0.75 * cover.clamp(0, 1)) * (luma(shapes) + 0.4).clamp(max=1)
     return torch.cat([shapes + shown * both[:, 3:].lerp(both[:, :3], bold), ink], 1)

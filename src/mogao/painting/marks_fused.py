@@ -43,7 +43,7 @@ def _choose(fields: np.ndarray, tilt: np.complex64, out: np.ndarray) -> None:
         lean = within(sine / (abs(cosine) + abs(sine) + f32(1e-6)), -1, 1)
         turn = f32(TURNS / 4) * (f32(2) - lean if cosine < 0 else lean + f32(4))
         later = within(f32(2.5) * (turn - np.floor(turn)) - f32(0.75), 0, 1)
-        out[0, i], out[1, i], out[2, i] = np.floor(turn), later, within(f32(1.9) * fields[2, i] - f32(0.85), 0.2, 1)
+        out[0, i], out[1, i], out[2, i] = np.floor(turn), later, within(f32(2) * fields[2, i] - f32(1.05), 0.15, 1)
         cover = f32(0.25) + f32(0.75) * within(fields[3, i], 0, 1)
         out[3, i] = cover / np.sqrt(f32(1) - f32(2) * later * (f32(1) - later))
 

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.palette import Palette, find_palette
+from mogao.color.palette import Palette, find_palette, freshened
 from mogao.errors import MogaoError
 from mogao.layers.basic import along_rows
 from mogao.layers.brush import FIELDS
@@ -40,6 +40,17 @@ class Source(NamedTuple):
     surface: Surface
     network: Network | None = None
     collection: str = ""
+    designed: bool = False
+    """The palette was chosen for painting with, and not found in a picture."""
+
+    @property
+    def pigments(self) -> "Pigments":
+        return Pigments(self.palette if self.designed else freshened(self.palette), self.strokes)
+
+    @property
+    def strokes(self) -> float:
+        """0 for pigments that are laid flat, and 1 for mixed paint, whose strokes show."""
+        return float(self.manner[MANNER.index("strokes")])
 
     def fingerprint(self) -> str:
         weights = self.network.state_dict().values() if self.network else ()
@@ -61,8 +72,7 @@ class Part(NamedTuple):
             return self.network.draw(photo, self.encoding, noise)
         drawing, fields = self.network.draw((photo * gain).clamp_(max=1), self.encoding, noise)
         if fields is not None:
-            with torch.autocast(photo.device.type, enabled=False):
-                drawing[:, 3:] = traced(drawing, fields[:, FIELDS:])
+            drawing[:, 3:] = traced(drawing, fields[:, FIELDS:])
             fields = fields[:, :FIELDS]
         return drawing.mul_(along_rows(gain.pow(gain.new_tensor([-1, -1, -1, 0])), drawing)), fields
 
@@ -98,20 +108,35 @@ def built_in_source(name: str) -> Source:
     manner = torch.tensor([float(entry.get(trait, trait == "flatness")) for trait in MANNER])
     network = load_weights(SHIPPED.with_stem(entry["weights"])) if "weights" in entry else None
     picture = stripes.T[None, :, None].repeat(1, 1, 64, 1)
-    return Source(picture, manner, palette, surface, network, name if network else "")
+    return Source(picture, manner, palette, surface, network, name if network else "", designed=True)
 
 
 def picture_source(picture: Picture) -> Source:
     shape = min(max(math.sqrt(picture.width / picture.height), 1 / 4), 4)
     side = min(max(math.sqrt(picture.width * picture.height), SIDE), PICTURE)
     pixels = picture.reduced(*(16 * round(side * factor / 16) for factor in (shape, 1 / shape)))
-    colors, weights = sample_colors(pixels, 64)
     if picture.has_alpha and not pixels[..., 3].any():
         raise MogaoError(f"{picture.name} is wholly transparent, so it has no style to take")
+    pixels = _without_margin(pixels)
+    colors, weights = sample_colors(pixels, 64)
     rgb = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
     palette = find_palette(_shaded(colors[weights >= weights.max() / 2]))
     manner, surface = read_hand(as_read(rgb), palette)
     return Source(rgb, manner, palette, surface)
+
+
+def _without_margin(pixels: np.ndarray) -> np.ndarray:
+    """A scan's plain or transparent border would pass for the painter's ground. Sides stay multiples of 16."""
+    for axis in (0, 1):
+        lines = np.moveaxis(pixels, axis, 0)
+        plain = np.abs(lines[:, ::4] - lines[0, 0].astype(np.int16)).max((1, 2)) < 6
+        if pixels.shape[2] == 4:
+            plain |= lines[..., 3].max(1) == 0
+        first, last = plain.argmin(), len(plain) - plain[::-1].argmin()
+        kept = (last - first - 4) // 16 * 16  # less the rim that resizing has blurred
+        if first and last < len(plain) and kept >= 64:
+            pixels = pixels.take(np.arange(kept) + (first + last - kept) // 2, axis)
+    return pixels
 
 
 def as_read(picture: Tensor) -> Tensor:

@@ -17,7 +17,6 @@ from mogao.errors import MogaoError
 from mogao.kernels.devices import fast_dtype, find_device
 from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.media.pictures import is_picture
-from mogao.models.network import MANNER
 from mogao.models.weights import load_weights, weights_path
 from mogao.painting.canvas import Coat, Painting
 from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
@@ -30,7 +29,6 @@ from mogao.painting.settings import Settings
 from mogao.painting.strips import paint_strips
 from mogao.painting.style import (
     Part,
-    Pigments,
     Source,
     Style,
     as_read,
@@ -158,14 +156,14 @@ class Stylizer:
 
     @torch.no_grad()
     def _encoded(self, source: Source) -> Style:
-        network, swatch, strokes = self.network, None, float(source.manner[MANNER.index("strokes")])
+        network, swatch, strokes = self.network, None, source.strokes
         if source.network is None:
             encoding = network.encode(as_read(source.picture).to(self.device), source.manner[None].to(self.device))
             swatch = strokes * make_swatch(source.picture) if strokes else None
         else:
             network = network if source.collection in network.collections else source.network.to(self.device)
             encoding = network.recall(source.collection)
-        parts, palettes = [Part(network, encoding, swatch)], [Pigments(source.palette, strokes)]
+        parts, palettes = [Part(network, encoding, swatch)], [source.pigments]
         return Style(parts, palettes, source.surface, source.fingerprint(), self.fingerprint)
 
 

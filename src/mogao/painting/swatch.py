@@ -48,7 +48,8 @@ def make_swatch(picture: Tensor) -> Tensor:
     quiet = _quilt(luma(marks), subject + 0.2 * boldness, 0.4 * torch.arange(power.numel()).sin())
     # Brushwork is everywhere in a picture. What is far bolder than the quiet parts is the subject's own detail.
     bold *= (2.4 * quiet.std() / (bold.std() + 1e-6)).clamp(max=1)
-    tile = torch.cat([1.5 * bold, 0.7 * quiet], 1)
+    tile = torch.cat([1.5 * bold, 0.65 * quiet], 1)
+    tile /= (1 + (tile[:, :3].std() / 0.09) ** 2).sqrt()  # the boldest marks would bury the photo
     return F.pad(tile, [0, 1, 0, 1], "circular")[0].permute(1, 2, 0).contiguous()
 
 
@@ -60,7 +61,7 @@ def _quilt(marks: Tensor, cost: Tensor, angle: Tensor) -> Tensor:
     turn = torch.polar(torch.full([_COUNT], 1 / _BLOCK), angle.flatten()[chosen] + math.pi * flip.round())
     steps = torch.arange(_PATCH) - (_PATCH - 1) / 2
     # Drawn out along the stroke and narrowed across it, or a small picture's marks would be mere blots.
-    places = (turn[:, None] * (0.7 * steps + 1.25j * steps[:, None]).flatten()).add_(center[:, None])
+    places = (turn[:, None] * (0.78 * steps + 1.2j * steps[:, None]).flatten()).add_(center[:, None])
     for part, blocks in [(places.real, cost.shape[1] + 2), (places.imag, cost.shape[0] + 2)]:
         part.mul_(2 / blocks).sub_(1)
     patches = F.grid_sample(marks, torch.view_as_real(places)[None], padding_mode="border", align_corners=False)[0]

@@ -58,7 +58,8 @@ class RunFolder:
             if old.get(key) != new[key] and not key.startswith(MAY_CHANGE):
                 was, now = (str(value)[:24] for value in (old.get(key), new[key]))
                 name = key.removeprefix("recipe.")
-                raise MogaoError(f"{self.path} holds another run (its {name} is {was}, not {now}); choose a new folder")
+                advice = "choose a new folder" + (f", or resume it with {self.record} as the recipe" * (name != key))
+                raise MogaoError(f"{self.path} holds another run (its {name} is {was}, not {now}); {advice}")
 
     def save(self, trainer: Trainer, step: int) -> None:
         """The weights go first, so a finished checkpoint always has its weights beside it."""

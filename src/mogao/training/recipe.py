@@ -1,6 +1,7 @@
 """Recipes: everything that decides a run's weights, apart from its pictures, as a TOML file."""
 
 import difflib
+import json
 import math
 import tomllib
 from collections.abc import Iterable, Sequence
@@ -126,14 +127,17 @@ def built_in() -> list[str]:
 
 
 def load_recipe(name: str | Path, overrides: Sequence[str] = (), steps: int | None = None) -> Recipe:
-    """A built-in recipe or a TOML file, changed by overrides such as `optimizer.lr=1e-3`."""
+    """A built-in recipe, a TOML file or a run's `run.json`, changed by overrides such as `optimizer.lr=1e-3`."""
     path = BUILT_IN / f"{name}.toml" if name in built_in() else Path(name)
     if not path.is_file():
         raise MogaoError(f"no recipe or file is called {name}; the built-in recipes are {', '.join(built_in())}")
     try:
-        tables = tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig")
+        tables = dict(json.loads(text)["recipe"]) if path.suffix == ".json" else tomllib.loads(text)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise MogaoError(f"{path} is not a TOML file in UTF-8: {error}") from None
+    except (ValueError, KeyError, TypeError):
+        raise MogaoError(f"{path} is not the record of a Mogao run") from None
     return parse_recipe(tables, [*overrides, f"schedule.steps={steps}"] if steps else overrides)
 
 

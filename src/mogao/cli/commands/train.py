@@ -18,7 +18,9 @@ Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep resized pi
 
 
 def command(
-    recipe: Annotated[str, typer.Argument(help="A built-in recipe, such as dh-mamba-paper, or a TOML file.")],
+    recipe: Annotated[
+        str, typer.Argument(help="A built-in recipe, such as dh-mamba-paper, a TOML file or a run.json.")
+    ],
     content: Content,
     style: Style,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="RUN", help="The run's folder.")],

@@ -17,13 +17,14 @@ def fields(photo: Tensor, flat: Tensor) -> Tensor:
     tensor = F.avg_pool2d(tensor, CELL // 2)
     near, far = blur(tensor, 0.8), blur(tensor, 2.5)
     both = near + 2 * far
-    forms = both[:, :2] / (both[:, 2:] + 3e-4)
+    course = both[:, :2] / (both[:, 2:] + 3e-4)
     # Strokes are bold in grass and foliage, quiet in a clear sky or on a cheek, and keep off small, strong features.
     busy = blur(F.avg_pool2d(length(perceived(photo) - perceived(flat)), CELL), 2.0)
-    face = skin(F.avg_pool2d(flat, CELL), 1.5)
+    face = skin(F.avg_pool2d(flat, CELL), 1.5) * (1.6 - busy / 0.05).clamp(0.4, 1)
+    face = face * (14 * F.avg_pool2d(flat[:, :1] - flat[:, 1:2], CELL) - 0.5).clamp(0, 1)  # dry grass is less red
     vigor = 0.55 + 0.65 * (busy / 0.03).tanh() * (1 - 0.8 * face)
     feature = (near[:, 2:] - 0.6 * length(near[:, :2])).sqrt() / (0.03 + 0.9 * busy)
-    return torch.cat([forms, vigor, (1.7 - (1.1 + 2 * face) * feature).clamp(0.1, 1)], 1)
+    return torch.cat([course, vigor, (1.7 - (1.1 + 2 * face) * feature).clamp(0.1, 1)], 1)
 
 
 def wisps(flat: Tensor, contours: Tensor) -> Tensor:

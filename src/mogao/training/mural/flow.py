@@ -27,11 +27,11 @@ def displaced(x: Tensor, offset: Tensor) -> Tensor:
 
 
 @kernel
-def _along(x: np.ndarray, normal: np.ndarray, reach: np.ndarray, out: np.ndarray) -> None:
+def _along(x: np.ndarray, normal: np.ndarray, sigma: float, out: np.ndarray) -> None:
     height, width, channels = x.shape
     for row in range(height):
         for column in range(width):
-            total, sigma = 1.0, reach[row, column]
+            total = 1.0
             for sign in (-1.0, 1.0):
                 px, py = float(column), float(row)
                 dx, dy = -sign * normal[row, column, 1], sign * normal[row, column, 0]
@@ -51,9 +51,9 @@ def _along(x: np.ndarray, normal: np.ndarray, reach: np.ndarray, out: np.ndarray
                 out[row, column, c] /= total
 
 
-def along(x: Tensor, normal: Tensor, reach: Tensor | float) -> Tensor:
+def along(x: Tensor, normal: Tensor, reach: float) -> Tensor:
     """Average along the edges' streamlines, over about `reach` pixels each way."""
     pixels, field = (t[0].permute(1, 2, 0).contiguous().numpy() for t in (x, normal))
     out = pixels.copy()
-    _along(pixels, field, (torch.zeros(x.shape[2:]) + reach).view(x.shape[2:]).numpy(), out)
+    _along(pixels, field, reach, out)
     return torch.from_numpy(out).permute(2, 0, 1)[None]

@@ -44,16 +44,9 @@ class MuralObjective(Objective):
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
         manner = torch.rand(len(batch.style), len(MANNER), generator=generator).to(batch.style.device)
         manner[:, 2] = (1.6 * manner[:, 2] - 0.6).clamp(min=0)  # most styles show no strokes
-        drawing, course, wanted = _drawn(network, batch, manner)
-        if course is None:
-            return Outcome(self._copying(batch, drawing, None, wanted))
-        with torch.autocast(drawing.device.type, enabled=False):
-            line = (4 * batch.paired(manner)[:, :1, None, None] - 0.9).clamp(0, self.settings.wisps)
-            missed = F.l1_loss(course[:, FIELDS:], line * wisps(batch.content_extra[:, :3], wanted[:, 3:]))
-        losses = self._copying(batch, drawing, course[:, :FIELDS], wanted)
-        return Outcome(losses | {"wisps": 2 * self.settings.fields * missed})
+        return Outcome(self._copying(batch, *_drawn(network, batch, manner), batch.paired(manner)))
 
-    def _copying(self, batch: Batch, drawing: Tensor, course: Tensor | None, wanted: Tensor) -> Losses:
+    def _copying(self, batch: Batch, drawing: Tensor, course: Tensor | None, wanted: Tensor, manner: Tensor) -> Losses:
         # The palette lifts the shadows, so an error there shows more.
         error = (drawing[:, :3] - wanted[:, :3]) / (0.5 + luma(wanted))
         weights, missed = self.settings, drawing.new_tensor(self.settings.missed_ink)
@@ -62,9 +55,14 @@ class MuralObjective(Objective):
             "edges": weights.edges * total_variation(error),
             "ink": weights.ink * F.binary_cross_entropy_with_logits(8 * drawing[:, 3], wanted[:, 3], pos_weight=missed),
         }
-        if course is not None:
-            with torch.autocast(drawing.device.type, enabled=False):
-                losses["fields"] = weights.fields * F.l1_loss(course, fields(batch.content, batch.content_extra[:, :3]))
+        if course is None:
+            return losses
+        with torch.autocast(drawing.device.type, enabled=False):
+            flat = batch.content_extra[:, :3]
+            losses["fields"] = weights.fields * F.l1_loss(course[:, :FIELDS], fields(batch.content, flat))
+            if course.shape[1] > FIELDS:
+                line = (4 * manner[:, :1, None, None] - 0.9).clamp(0, weights.wisps)
+                losses["wisps"] = 2 * weights.fields * F.l1_loss(course[:, FIELDS:], line * wisps(flat, wanted[:, 3:]))
         return losses
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:

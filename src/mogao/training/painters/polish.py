@@ -10,8 +10,8 @@ from torch import Tensor
 from mogao.color.palette import fit_table
 from mogao.errors import MogaoError
 from mogao.evaluation.networks import load_vgg
-from mogao.layers.brush import lay_strokes
 from mogao.models.network import Network
+from mogao.models.stymam import brushed
 from mogao.painting.catalog import BUILT_IN
 from mogao.painting.finish import finish
 from mogao.painting.style import built_in_source
@@ -71,16 +71,17 @@ class PolishObjective(SketchObjective):
     def _painted(self, network: Network, batch: Batch, generator: torch.Generator) -> tuple[Losses, Tensor]:
         """The sketch's losses, and the pictures as a user would get them."""
         name, count = self.settings.collection, len(batch.content)
-        drawing, fields, wanted = self._sketched(network, batch, [name] * count)
+        drawing, fields, wanted, manner = self._sketched(network, batch, [name] * count)
         noise = torch.randn(drawing[:, :1].shape, generator=generator).to(drawing.device)
-        stroked = lay_strokes(drawing, fields, noise, network.recall(name)["brush"][0])
+        stroked = brushed(drawing, fields, noise, network.recall(name)["brush"][0])
         with torch.autocast(drawing.device.type, enabled=False):
             colors = batch.content[..., ::8, ::8].permute(0, 2, 3, 1).flatten(0, 2).cpu()
-            table = fit_table(self.source.palette, colors, torch.full([len(colors)], 1 / len(colors)))
+            palette, mixing, _ = self.source.pigments
+            table = fit_table(palette, colors, torch.full([len(colors)], 1 / len(colors)), mixing)
             column = torch.cat(list(stroked), 1)[None].cpu()  # the renderer takes one picture, on the CPU
             finished = F.avg_pool2d(finish(column, table, self.source.surface, *column.shape[2:]), ZOOM)
         painted = torch.cat(finished.chunk(count, 2)).to(drawing.device)
-        return self._copying(batch, drawing, fields, wanted), painted
+        return self._copying(batch, drawing, fields, wanted, manner), painted
 
 
 def _moments(features: Tensor) -> Tensor:

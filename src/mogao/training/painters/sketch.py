@@ -29,16 +29,16 @@ class SketchObjective(MuralObjective):
         return Outcome(self._copying(batch, *self._sketched(network, batch, self._in_turn(batch, step))))
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
-        drawing, made, wanted = self._sketched(network, batch, self._in_turn(batch, 0))
+        drawing, made, wanted, _ = self._sketched(network, batch, self._in_turn(batch, 0))
         inked = drawing[:, :3] * (-16 * drawing[:, 3:]).sigmoid(), wanted[:, :3] * (1 - wanted[:, 3:])
-        return [batch.content, *inked, made[:, :3] / 2 + 0.5, made[:, 3:]]
+        return [batch.content, *inked, made[:, :3] / 2 + 0.5, made[:, 3:4]]
 
     def _in_turn(self, batch: Batch, step: int) -> list[str]:
         names, count = list(self.settings.manners), len(batch.content)
         return [names[(step * count + i) % len(names)] for i in range(count)]
 
-    def _sketched(self, network: Network, batch: Batch, names: list[str]) -> tuple[Tensor, Tensor, Tensor]:
-        """The network's underpainting and fields, and the wanted underpainting, with a collection for each crop."""
+    def _sketched(self, network: Network, batch: Batch, names: list[str]) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The network's underpainting and fields, and the wanted one and its manner, a collection for each crop."""
         manners = self.settings.manners
         if not isinstance(network, StyMam) or network.to_fields is None or set(manners) != set(network.collections):
             raise MogaoError("this objective needs a StyMam that draws, and a manner for each of its collections")
@@ -46,4 +46,4 @@ class SketchObjective(MuralObjective):
             manner = batch.content.new_tensor([(*manners[name], 0) for name in names])
             _, wanted = in_manner(batch.content, batch.content_extra, manner)
         drawing, quarter = network.plan(batch.content, torch.cat([network.recall(name)["affine"] for name in names]))
-        return drawing, network.to_fields(quarter).float(), wanted
+        return drawing, network.to_fields(quarter).float(), wanted, manner
