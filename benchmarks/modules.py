@@ -20,7 +20,7 @@ import mogao
 from mogao.evaluation.samples import open_folder, square
 from mogao.media.arrays import as_picture
 from mogao.media.folders import spread
-from mogao.painting.style import Source, Style, picture_source
+from mogao.painting.style import SIDE, Source, Style, as_read, picture_source
 
 
 @torch.no_grad()
@@ -34,7 +34,9 @@ def swaps(stylizer: mogao.Stylizer, own: Source, other: Source) -> Iterator[tupl
     def taking(ending: str) -> Style:
         return encoded({key: tensor for key, tensor in new.encoding.items() if key.endswith(ending)})
 
-    plain, plain_new = (part.network.encode(s.picture, s.manner[None], (0, 0, 0)) for s in (own, other))
+    plain, plain_new = (
+        part.network.encode(as_read(s.picture, SIDE // 2), s.manner[None], (0, 0, 0)) for s in (own, other)
+    )
     base = {key: plain_new[key] - plain[key] for key in plain if key.endswith("affine")}
     yield "Everything but the pigments", replace(theirs, palettes=ours.palettes)
     yield "The swatch", replace(ours, parts=[part._replace(swatch=new.swatch)])

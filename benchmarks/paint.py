@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -60,8 +61,10 @@ def speed(peer: Path) -> None:
     print("| Size | Peer |", " | ".join(jobs), "|\n" + "|---" * (len(jobs) + 2) + "|")
     for size in SIZES:
         pixels = photo(size)
-        ours = [seconds(lambda job=job, pixels=pixels: job(pixels)) for job in jobs.values()]
-        theirs = seconds(peer_job(peer, pixels))
+        calls = [peer_job(peer, pixels), *(partial(job, pixels) for job in jobs.values())]
+        # In turns, so that a busy moment on a shared machine falls on both sides. Large sizes are too slow for it.
+        rounds = [[seconds(call, 0.3) for call in calls] for _ in range(5 if size[0] <= 512 else 1)]
+        theirs, *ours = map(median, zip(*rounds, strict=True))
         cells = " | ".join(f"{1000 * t:.0f} ms, {theirs / t:.1f}×" for t in ours)
         print(f"| {size[0]} × {size[1]} | {1000 * theirs:.0f} ms | {cells} |", flush=True)
 
@@ -85,12 +88,12 @@ def memory(peer: Path) -> None:
 
 def threads(_: Path) -> None:
     stylizer, most = mogao.Stylizer(), torch.get_num_threads()
-    for size in SIZES[1::3]:
+    for size in SIZES[1:]:
         times, pixels = [], photo(size)
         for count in (1, most):
             torch.set_num_threads(count)
             times.append(seconds(lambda pixels=pixels: stylizer(pixels)))
-        print(f"{most} threads against one at {size[0]}²: {times[0] / times[1]:.2f}×")
+        print(f"{most} threads against one at {size[0]} × {size[1]}: {times[0] / times[1]:.2f}×")
 
 
 def folder(_: Path, count: int = 200) -> None:

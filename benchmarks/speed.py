@@ -1,4 +1,4 @@
-"""Time everything that users call. It takes about ten minutes, and needs an idle machine.
+"""Time everything that users call. It takes about seven minutes, and needs an idle machine.
 
 python benchmarks/speed.py --peer FILE
 

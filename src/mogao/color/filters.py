@@ -16,12 +16,16 @@ def blur(x: Tensor, sigma: float) -> Tensor:
     radius, channels = int(2.5 * sigma + 1), x.shape[1]
     taps = torch.arange(-radius, radius + 1, dtype=x.dtype, device=x.device)
     kernel = (-taps.square() / (2 * sigma**2)).softmax(0).expand(channels, 1, 1, -1)
-    if channels == 1:  # oneDNN then filters along a row several times more slowly than down a column
-        for _ in range(2):
-            x = F.conv2d(F.pad(x, [0, 0, radius, radius], "replicate"), kernel.mT).mT.contiguous()
-        return x
     padded = F.pad(x, [radius] * 4, "replicate")
-    return F.conv2d(F.conv2d(padded, kernel, groups=channels), kernel.mT, groups=channels)
+    if channels > 1 or torch.compiler.is_compiling():
+        return F.conv2d(F.conv2d(padded, kernel, groups=channels), kernel.mT, groups=channels)
+    first, *weights = kernel.flatten().tolist()
+    for axis in (2, 3):  # oneDNN's convolution of a single channel is several times slower
+        total = padded.narrow(axis, 0, x.shape[axis]) * first
+        for i, weight in enumerate(weights, 1):
+            total.add_(padded.narrow(axis, i, x.shape[axis]), alpha=weight)
+        padded = total
+    return padded
 
 
 def slopes(x: Tensor) -> tuple[Tensor, Tensor]:

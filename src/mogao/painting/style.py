@@ -139,9 +139,9 @@ def _without_margin(pixels: np.ndarray) -> np.ndarray:
     return pixels
 
 
-def as_read(picture: Tensor) -> Tensor:
-    """A source's picture at no more than about SIDE pixels squared."""
-    factor = SIDE / math.sqrt(picture.shape[2] * picture.shape[3])
+def as_read(picture: Tensor, side: int = SIDE) -> Tensor:
+    """A source's picture at no more than about `side` pixels squared."""
+    factor = side / math.sqrt(picture.shape[2] * picture.shape[3])
     size = [16 * round(length * factor / 16) for length in picture.shape[2:]]
     return F.interpolate(picture, size, mode="bicubic", antialias=True).clamp(0, 1) if factor < 0.95 else picture
 

@@ -28,6 +28,7 @@ from mogao.painting.scale import output_size
 from mogao.painting.settings import Settings
 from mogao.painting.strips import paint_strips
 from mogao.painting.style import (
+    SIDE,
     Part,
     Source,
     Style,
@@ -158,7 +159,10 @@ class Stylizer:
     def _encoded(self, source: Source) -> Style:
         network, swatch, strokes = self.network, None, source.strokes
         if source.network is None:
-            encoding = network.encode(as_read(source.picture).to(self.device), source.manner[None].to(self.device))
+            side = SIDE // 2 if network.config.draws else SIDE  # it is told the manner, and needs only a glimpse
+            encoding = network.encode(
+                as_read(source.picture, side).to(self.device), source.manner[None].to(self.device)
+            )
             swatch = strokes * make_swatch(source.picture) if strokes else None
         else:
             network = network if source.collection in network.collections else source.network.to(self.device)
