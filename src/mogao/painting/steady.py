@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _CUT = 1 / 3  # Across a cut, about a sixth of the patches match by chance; in fast action, at least half.
 _KEPT = 0.85  # The most that a frame takes from the drawing before.
 _TOLERANCE = 10.0  # Levels by which the photo may change before none of the old drawing is kept.
-_BARE = -0.35  # Ink is carried as no less than this, which is still unseen, or the bare wall would swamp a fine line.
+_FIRMING = 1.07  # Each resampling blunts the ink's field, and a fine line would fade.
 _COLOR_SECONDS = 2.0
 _PLAIN = 20.0  # A frame whose luma deviates by less, as in a fade from black, has little say in the colours.
 _MOST_ZOOM = 1.25  # The wall follows a zoom this far, and no further, so that its grain stays the same size.
@@ -61,7 +61,7 @@ class Shot:
 
         def drawing(new: Coat, old: Coat) -> torch.Tensor:
             carried = torch.from_numpy(carry(old.drawing[0].permute(1, 2, 0).contiguous().numpy(), motion))
-            carried[..., 3].clamp_(min=_BARE)
+            carried[..., 3] *= _FIRMING
             share = F.interpolate(kept[None, None], carried.shape[:2])
             return new.drawing.lerp(carried.permute(2, 0, 1)[None], share)
 
