@@ -34,6 +34,11 @@ def slopes(x: Tensor) -> tuple[Tensor, Tensor]:
     return (padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2]) / 2, (padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]) / 2
 
 
+def structure(dx: Tensor, dy: Tensor) -> Tensor:
+    """The structure tensor of these slopes: the cosine and sine of twice the edges' angle, and their energy."""
+    return torch.stack([(dy * dy - dx * dx).sum(1), (-2 * dx * dy).sum(1), (dx * dx + dy * dy).sum(1)], 1)
+
+
 def length(x: Tensor) -> Tensor:
     """Of the vector along the channels. `Tensor.norm` is slow over that dimension."""
     return x.square().sum(1, keepdim=True).sqrt()

@@ -30,4 +30,4 @@ def traced(drawing: Tensor, wanted: Tensor) -> Tensor:
     dx, dy = slopes(bend)
     distance = doubled((bend * (dx * dx + dy * dy + 1e-12).rsqrt()).clamp(-2, 2))
     height = F.interpolate(wanted.clamp(max=1) - 0.5, scale_factor=CELL, mode="bilinear")
-    return torch.maximum(drawing[:, 3:].clone(), height.addcmul_(distance, distance, value=-2.2))
+    return torch.maximum(drawing[:, 3:], height.addcmul_(distance, distance, value=-2.2))

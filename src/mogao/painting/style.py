@@ -105,7 +105,7 @@ def built_in_source(name: str) -> Source:
     )
     stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), (torch.arange(64) + 0.5) / 64)]
     surface = Surface.of(_rgb(entry["ink"])[0], _rgb(entry["plaster"])[0], entry["mottle"], entry["wear"])
-    manner = torch.tensor([float(entry.get(trait, trait == "flatness")) for trait in MANNER])
+    manner = torch.tensor([float(entry.get(trait, 0)) for trait in MANNER])
     network = load_weights(SHIPPED.with_stem(entry["weights"])) if "weights" in entry else None
     picture = stripes.T[None, :, None].repeat(1, 1, 64, 1)
     return Source(picture, manner, palette, surface, network, name if network else "", designed=True)

@@ -133,10 +133,8 @@ class Stylizer:
             drawing, fields = part.draw(photo, grain, gain)
         drawing = drawing.cpu().contiguous(memory_format=torch.channels_last)
         if fields is not None and part.swatch is not None:
-            planes = (x[0].permute(1, 2, 0).cpu().contiguous().numpy() for x in (drawing, fields))
-            lay_marks_fused(
-                next(planes), next(planes), part.swatch.numpy(), float(mark_fineness(height, width, brush)), drift
-            )
+            pixels, cells = (x[0].permute(1, 2, 0).cpu().contiguous().numpy() for x in (drawing, fields))
+            lay_marks_fused(pixels, cells, part.swatch.numpy(), float(mark_fineness(height, width, brush)), drift)
         drawing, photo = (x[..., : max(height, 2), : max(width, 2)].cpu() for x in (drawing, photo))
         return self.coats(drawing, photo, style, *sample)
 

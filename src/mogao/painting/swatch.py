@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.filters import blur, luma, slopes
+from mogao.color.filters import blur, luma, slopes, structure
 
 SIDE = 384
 PICTURE = 512
@@ -32,9 +32,10 @@ def make_swatch(picture: Tensor) -> Tensor:
     ground = blur(judged(picture, 4), 1.4)
     under = F.interpolate(ground, picture.shape[2:], mode="bilinear")
     marks = ((picture - under) / (0.6 * luma(under) + 0.7)).contiguous()
-    light = judged(luma(marks), 8)
-    (dx, dy), power = slopes(light), light.square()
-    measures = F.avg_pool2d(torch.cat([dy * dy - dx * dx, -2 * dx * dy, power, power.square()], 1), 8)
+    gray = luma(marks)
+    light = judged(gray, 8)
+    power = light.square()
+    measures = F.avg_pool2d(torch.cat([structure(*slopes(light))[:, :2], power, power.square()], 1), 8)
     border = F.avg_pool2d(torch.cat(slopes(ground), 1).square().sum(1, keepdim=True), 4)
     cosine, sine, power, peaks, border = F.avg_pool2d(torch.cat([measures, border], 1), 3, 1)[0]
     # A subject shows as a border between colours, or as one mark much stronger than those around it.
@@ -45,7 +46,7 @@ def make_swatch(picture: Tensor) -> Tensor:
         subject - 0.8 * boldness - 0.6 * (torch.hypot(cosine, sine) / (power + 1e-6) + 0.01).log(),
         torch.atan2(sine, cosine) / 2,
     )
-    quiet = _quilt(luma(marks), subject + 0.2 * boldness, 0.4 * torch.arange(power.numel()).sin())
+    quiet = _quilt(gray, subject + 0.2 * boldness, 0.4 * torch.arange(power.numel()).sin())
     # Brushwork is everywhere in a picture. What is far bolder than the quiet parts is the subject's own detail.
     bold *= (2.4 * quiet.std() / (bold.std() + 1e-6)).clamp(max=1)
     tile = torch.cat([1.5 * bold, 0.65 * quiet], 1)

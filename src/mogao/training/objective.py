@@ -42,9 +42,9 @@ class Batch(NamedTuple):
         """One entry for each style -> one entry for each content. Pairs do not depend on the number of processes."""
         return styles.repeat_interleave(len(self.content) // len(self.style), 0)
 
-    def painted(self, network: Network, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
+    def painted(self, network: Network, encoding: Encoding) -> Tensor:
         """Each content in its own style, from the styles' `encoding`."""
-        return network(self.content, {key: self.paired(tensor) for key, tensor in encoding.items()}, noise)
+        return network(self.content, {key: self.paired(tensor) for key, tensor in encoding.items()})
 
 
 class Outcome(NamedTuple):

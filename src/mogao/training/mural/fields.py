@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.filters import blur, length, slopes
+from mogao.color.filters import blur, length, slopes, structure
 from mogao.layers.brush import CELL
 from mogao.layers.tracery import forms
 from mogao.training.mural.draft import perceived, skin
@@ -12,9 +12,7 @@ from mogao.training.mural.draft import perceived, skin
 
 def fields(photo: Tensor, flat: Tensor) -> Tensor:
     """`layers.brush.FIELDS` for a photo and its flattened shapes, each [batch, 3, H, W]."""
-    dx, dy = slopes(perceived(F.avg_pool2d(torch.lerp(photo, flat, 0.5), 2)))
-    tensor = torch.stack([(dy * dy - dx * dx).sum(1), (-2 * dx * dy).sum(1), (dx * dx + dy * dy).sum(1)], 1)
-    tensor = F.avg_pool2d(tensor, CELL // 2)
+    tensor = F.avg_pool2d(structure(*slopes(perceived(F.avg_pool2d(torch.lerp(photo, flat, 0.5), 2)))), CELL // 2)
     near, far = blur(tensor, 0.8), blur(tensor, 2.5)
     both = near + 2 * far
     course = both[:, :2] / (both[:, 2:] + 3e-4)
@@ -32,7 +30,7 @@ def wisps(flat: Tensor, contours: Tensor) -> Tensor:
     (across, down), (dx, dy) = map(slopes, forms(flat))
     # On an even gradient the bend is all noise, and its zeros wander. On a form it is steep, and runs one way.
     steep = (dx * across + dy * down).clamp(min=0) / (torch.hypot(across, down) + 1e-5)
-    tensor = blur(torch.cat([dx * dx - dy * dy, 2 * dx * dy, dx * dx + dy * dy], 1) / (torch.hypot(dx, dy) + 1e-5), 2.5)
+    tensor = blur(structure(dx, dy) / (torch.hypot(dx, dy) + 1e-5), 2.5)
     agreement = length(tensor[:, :2]) / (tensor[:, 2:] + 1e-6)
     importance = steep * agreement / (0.0011 + 0.35 * blur(steep, 3.5)) * (1 - 0.85 * skin(F.avg_pool2d(flat, 2), 3.0))
     free = (1 - 2.5 * blur(F.avg_pool2d(contours, 2), 1.0)).clamp(0, 1)
