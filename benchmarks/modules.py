@@ -20,7 +20,7 @@ import mogao
 from mogao.evaluation.samples import open_folder, square
 from mogao.media.arrays import as_picture
 from mogao.media.folders import spread
-from mogao.painting.style import SIDE, Source, Style, as_read, picture_source
+from mogao.painting.style import Source, Style, picture_source
 
 
 @torch.no_grad()
@@ -34,14 +34,13 @@ def swaps(stylizer: mogao.Stylizer, own: Source, other: Source) -> Iterator[tupl
     def taking(ending: str) -> Style:
         return encoded({key: tensor for key, tensor in new.encoding.items() if key.endswith(ending)})
 
-    plain, plain_new = (
-        part.network.encode(as_read(s.picture, SIDE // 2), s.manner[None], (0, 0, 0)) for s in (own, other)
-    )
+    plain, plain_new = (part.network.encode(s.shown_to(part.network), s.manner[None], (0, 0, 0)) for s in (own, other))
     base = {key: plain_new[key] - plain[key] for key in plain if key.endswith("affine")}
     yield "Everything but the pigments", replace(theirs, palettes=ours.palettes)
     yield "The swatch", replace(ours, parts=[part._replace(swatch=new.swatch)])
     yield "The wall and the line's colour", replace(ours, surface=theirs.surface)
     yield "All that the network is told", taking("")
+    yield "The mixture of filters", taking("hand")
     yield "Scale and shift from the style code", encoded({key: part.encoding[key] + d for key, d in base.items()})
     yield "The HSV modulator", encoded({key: new.encoding[key] - d for key, d in base.items()})
     yield "Δt and D", taking("dynamics")

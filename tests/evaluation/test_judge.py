@@ -1,8 +1,4 @@
-"""The networks against the `lpips` and `timm` packages, which `pip install --no-deps lpips timm` brings."""
-
-import sys
-from types import SimpleNamespace
-from unittest.mock import MagicMock
+"""The networks against the `lpips` and `timm` packages."""
 
 import numpy as np
 import pytest
@@ -20,16 +16,6 @@ hub = pytest.mark.hub
 @pytest.fixture(scope="module")
 def judge():
     return Judge()
-
-
-@pytest.fixture(scope="module")
-def peers():
-    """Both import torchvision, which Mogao does without, and neither needs it here."""
-    parts = ["", ".ops", ".ops.misc", ".datasets", ".transforms", ".transforms.functional"]
-    with pytest.MonkeyPatch.context() as patch:
-        for part in parts:
-            patch.setitem(sys.modules, f"torchvision{part}", MagicMock(FrozenBatchNorm2d=type("Unused", (), {})))
-        return SimpleNamespace(timm=pytest.importorskip("timm"), lpips=pytest.importorskip("lpips"))
 
 
 def picture(seed, size):

@@ -33,7 +33,7 @@ def test_the_default_is_the_papers_size():
     assert [tuple(layer.weight.shape) for layer in network.to_code[1::2]] == [(96, 384), (64, 96)]
 
 
-@pytest.mark.parametrize("config", [{}, DRAWS, *({switch: False} for switch in SWITCHES)], ids=str)
+@pytest.mark.parametrize("config", [{}, DRAWS, DRAWS | {"hand": 5}, *({switch: False} for switch in SWITCHES)], ids=str)
 def test_every_weight_learns_and_pictures_in_a_batch_do_not_mix(config):
     network = stirred(**config)
     out = paint(network, *inputs())

@@ -43,7 +43,7 @@ def off_course(plane, degrees):
 def test_the_fused_marks_equal_the_plain_ones(cells, fineness):
     drawing, fields = seeded(1, 4, 4 * cells[0], 4 * cells[1]), 2.4 * seeded(1, 4, *cells) - 1.2
     swatch = make_swatch(blur(seeded(1, 3, 256, 256), 1.0))
-    wanted = lay_marks(drawing, fields, swatch, torch.tensor(fineness))
+    wanted = lay_marks(drawing, fields, swatch[None], torch.tensor(fineness))
     assert (wanted - drawing).abs().max() > 0.02
     np.testing.assert_allclose(fused(drawing, fields, swatch, fineness), wanted[0].permute(1, 2, 0), atol=2e-4)
 

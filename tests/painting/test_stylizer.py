@@ -254,3 +254,10 @@ def test_a_mistake_is_named(photo, options, cause):
 def test_a_blend_needs_sound_weights(stylizer, weights):
     with pytest.raises(mogao.MogaoError, match="a blend needs"):
         stylizer.blend(list(zip(("dunhuang", "oxidized"), weights, strict=True)))
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+@pytest.mark.parametrize("style", ["dunhuang", "vangogh", SAMPLES / "china.jpg"], ids=["mural", "painter", "picture"])
+def test_a_gpu_paints_what_a_cpu_does(stylizer, photo, style):
+    assert apart(mogao.Stylizer(device="cuda")(photo, style), stylizer(photo, style)) < 2

@@ -86,3 +86,10 @@ def test_a_lesson_ends_when_its_time_is_up(brief, learn, data, networks):
     status, errors = learn(data / "murals/0.png", "-o", data / "s.mogao", "--minutes", 1e-6, "--networks", networks)
     assert status == 0 and "step 1: distance" in errors and "step 2" not in errors
     assert mogao.stylize(data / "photos/0.png", data / "s.mogao", brush=4).size == (40, 36)
+
+
+def test_a_collection_of_one_flat_colour_leaves_the_picture_visible(learn, data):
+    for i in range(2):
+        Image.new("RGB", (30, 20), "teal").save(data / f"{i}.png")
+    assert learn(data / "0.png", data / "1.png", "-o", data / "flat.mogao")[0] == 0
+    assert mogao.stylize(np.array(Image.open(data / "photos/0.png")), data / "flat.mogao", brush=4)[..., 1].std() > 20

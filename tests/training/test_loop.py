@@ -194,3 +194,12 @@ def test_a_run_whose_recipe_has_since_changed_resumes_from_its_own_record(mogao,
     assert "already finished" in mogao("run", recipe=data / "run/run.json")[1]
     (data / "other.json").write_text("[1]")
     assert "not the record of a Mogao run" in mogao("run", recipe=data / "other.json")[2]
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_a_gpu_trains_the_weights_that_a_cpu_does(mogao, data):
+    for device in "cpu", "cuda":
+        assert mogao(device, "--device", device, "--set", "precision=float32")[0] == 0
+    on_cpu, on_gpu = (load_file(data / device / "weights.safetensors") for device in ("cpu", "cuda"))
+    assert torch.cat([(on_cpu[name] - on_gpu[name]).flatten() for name in on_cpu]).abs().mean() < 2e-3

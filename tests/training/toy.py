@@ -30,7 +30,7 @@ class Toy(Objective):
         if os.environ.get("KILL_AT") == str(step):
             os.kill(os.getpid(), signal.SIGKILL)
         painted = self.preview(network, batch)[1]
-        noise = torch.randn(painted.shape, generator=generator) + torch.randn(painted.shape)
+        noise = (torch.randn(painted.shape, generator=generator) + torch.randn(painted.shape)).to(painted.device)
         losses = {
             "fit": (painted - batch.content_extra + self.noise * noise).square().mean(),
             "fool": self.critic(painted).square().mean() * (torch.nan if os.environ.get("NAN_AT") == str(step) else 1),

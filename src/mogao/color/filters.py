@@ -17,7 +17,7 @@ def blur(x: Tensor, sigma: float) -> Tensor:
     taps = torch.arange(-radius, radius + 1, dtype=x.dtype, device=x.device)
     kernel = (-taps.square() / (2 * sigma**2)).softmax(0).expand(channels, 1, 1, -1)
     padded = F.pad(x, [radius] * 4, "replicate")
-    if channels > 1 or torch.compiler.is_compiling():
+    if channels > 1 or not x.is_cpu or torch.compiler.is_compiling():
         return F.conv2d(F.conv2d(padded, kernel, groups=channels), kernel.mT, groups=channels)
     first, *weights = kernel.flatten().tolist()
     for axis in (2, 3):  # oneDNN's convolution of a single channel is several times slower

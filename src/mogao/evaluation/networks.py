@@ -16,6 +16,7 @@ REPOSITORIES = {
     "vgg16": "timm/vgg16.tv_in1k",
     "vgg19": "timm/vgg19.tv_in1k",
     "inception_v3": "timm/inception_v3.tv_in1k",
+    "dinov2": "facebook/dinov2-small",
 }
 VGG_DEPTHS = {"vgg16": (2, 2, 3, 3, 3), "vgg19": (2, 2, 4, 4, 4)}
 VGG_WIDTHS = (64, 128, 256, 512, 512)
@@ -23,6 +24,12 @@ VGG_WIDTHS = (64, 128, 256, 512, 512)
 
 class NetworkUnavailable(MogaoError):
     """A pretrained network is neither on the hub nor in the folder that was named."""
+
+
+def standardized(rgb: Tensor) -> Tensor:
+    """By ImageNet's mean and deviation."""
+    mean, deviation = rgb.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    return (rgb - mean) / deviation
 
 
 class VGG(nn.Module):
@@ -47,8 +54,7 @@ class VGG(nn.Module):
         """[batch, 3, height, width] in 0..1 -> the features at each tap. Deeper layers are not run."""
         if unknown := [tap for tap in taps if tap not in self.taps]:
             raise MogaoError(f"{self.name} has no layer called {unknown[0]}; choose from {', '.join(self.taps)}")
-        mean, deviation = rgb.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
-        x = ((rgb - mean) / deviation).contiguous(memory_format=torch.channels_last)
+        x = standardized(rgb).contiguous(memory_format=torch.channels_last)
         wanted, found = [self.taps[tap] for tap in taps], {}
         for index in range(max(wanted, default=-1) + 1):
             x = self.features[index](x)
@@ -117,7 +123,7 @@ def load_vgg(name: str = "vgg16", folder: Path | str | None = None) -> VGG:
     """A frozen VGG, from the model hub or from `folder`/`name`.safetensors."""
     with torch.device("meta"):
         network = VGG(name)
-    weights = _read(name, folder, "features.")
+    weights = read_weights(name, folder, "features.")
     if {key: x.shape for key, x in weights.items()} != {key: x.shape for key, x in network.state_dict().items()}:
         raise MogaoError(f"{_locate(name, folder)} does not hold the weights of {REPOSITORIES[name]}")
     network.load_state_dict(weights, assign=True)
@@ -127,7 +133,7 @@ def load_vgg(name: str = "vgg16", folder: Path | str | None = None) -> VGG:
 
 def load_inception(folder: Path | str | None = None) -> Inception:
     """A frozen Inception v3, from the model hub or from `folder`/inception_v3.safetensors."""
-    weights = _read("inception_v3", folder, "Conv2d_", "Mixed_")
+    weights = read_weights("inception_v3", folder, "Conv2d_", "Mixed_")
     if sum(key.endswith((".conv.weight", ".bn.running_var")) for key in weights) != 2 * 94:
         raise MogaoError(
             f"{_locate('inception_v3', folder)} does not hold the weights of {REPOSITORIES['inception_v3']}"
@@ -160,7 +166,7 @@ def _locate(name: str, folder: Path | str | None) -> Path:
         ) from error
 
 
-def _read(name: str, folder: Path | str | None, *prefixes: str) -> dict[str, Tensor]:
+def read_weights(name: str, folder: Path | str | None, *prefixes: str) -> dict[str, Tensor]:
     path = _locate(name, folder)
     try:
         with safe_open(path, "pt") as file:

@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -63,3 +64,22 @@ class Local(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return self.expand(self.squeeze(features).relu_()).add_(features)
+
+    def styled(self, features: Tensor, hand: Tensor) -> Tensor:
+        """`hand`, [batch, hidden, hidden + 1], is a style's own mixture of the first filters, and a bias for each."""
+        change, bias = hand[..., :-1], hand[..., -1]
+        if len(hand) == 1:  # The mixture folds into the filters, and so costs nothing.
+            weight, own = self.squeeze.weight, self.squeeze.bias
+            assert own is not None
+            mixed = weight + (change[0] @ weight.flatten(1)).view(weight.shape)
+            hidden = F.conv2d(features, mixed, own + change[0] @ own + bias[0], padding=1)
+        else:
+            tokens = to_tokens(self.squeeze(features))
+            hidden = from_tokens(torch.baddbmm(tokens + bias[:, None].to(tokens.dtype), tokens, change.mT), features)
+        return self.expand(hidden.relu_()).add_(features)
+
+
+def moments(features: Tensor) -> Tensor:
+    """[batch, channels, H, W] -> [batch, 2 * channels] in float32: the means, then the deviations."""
+    variance, mean = torch.var_mean(features, (2, 3), correction=0)
+    return torch.cat([mean.float(), (variance.float() + 1e-4).sqrt()], 1)

@@ -9,7 +9,7 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from mogao.color.hsv import statistics
-from mogao.layers.basic import Local, along_rows, conv3, doubled, pointwise, zeroed
+from mogao.layers.basic import Local, along_rows, conv3, doubled, moments, pointwise, zeroed
 from mogao.layers.brush import CELL, FIELDS
 from mogao.layers.cross_mamba import CrossMamba, Memory
 from mogao.layers.hsv_modulator import BranchConditions, HSVModulator
@@ -34,6 +34,8 @@ class DhMambaConfig(Config):
     """A finished picture is a change to the photo, so that a short run need not first learn to copy it."""
     fields: bool = False
     """Also say where the style picture's own strokes go, and where fine lines do."""
+    hand: NonNegativeInt = 0
+    """The width of a code for the style's texture, from which each level of the decoder mixes its filters."""
     # The switches of Tables 3 and 4.
     style_dynamics: bool = True
     hsv_modulator: bool = True
@@ -55,8 +57,8 @@ class DhMambaConfig(Config):
         return SS2D(dim, dim * self.expand, self.state, directions, columns, code)
 
 
-def local(dim: int) -> Local:
-    return Local(dim, max(dim // 2, min(dim, 32)))
+def _hidden(dim: int) -> int:
+    return max(dim // 2, min(dim, 32))
 
 
 class Blocks(nn.Module):
@@ -65,13 +67,14 @@ class Blocks(nn.Module):
     def __init__(self, config: DhMambaConfig, dim: int, depth: int, styled: bool = False) -> None:
         super().__init__()
         self.mixers = nn.ModuleList(config.mixer(dim, i % 2 == 1, styled) for i in range(depth))
-        self.locals = nn.ModuleList(local(dim) for _ in range(max(depth, 1)))
+        self.locals = nn.ModuleList(Local(dim, _hidden(dim)) for _ in range(max(depth, 1)))
 
-    def forward(self, x: Tensor, dynamics: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, dynamics: Tensor | None = None, hand: Tensor | None = None) -> Tensor:
         for i, convolve in enumerate(self.locals):
+            assert isinstance(convolve, Local)
             if self.mixers:
                 x = x + self.mixers[i](x, None if dynamics is None else dynamics[:, i])
-            x = convolve(x)
+            x = convolve(x) if hand is None else convolve.styled(x, hand)
         return x
 
 
@@ -109,9 +112,15 @@ class DecoderLevel(nn.Module):
             mixer = config.mixer(dim, columns=True, styled=True, directions=1 + config.bidirectional)
             self.cross = CrossMamba(mixer, config.memory, config.backward_prefix, config.modal_embedding)
         self.blocks = Blocks(config, dim, config.decoder_depths[level], styled=True)
+        self.hidden = _hidden(dim)
+        self.hand = zeroed(nn.Linear(config.hand, self.hidden * (self.hidden + 1))) if config.hand else None
 
-    def encode(self, style: Tensor, code: Tensor, conditions: Tensor | None, branches: Tensor) -> Encoding:
+    def encode(
+        self, style: Tensor, code: Tensor, conditions: Tensor | None, branches: Tensor, hand: Tensor | None = None
+    ) -> Encoding:
         encoding = {"affine": self.affine(code).unflatten(1, (2, -1)).float()}
+        if self.hand is not None:
+            encoding["hand"] = self.hand(hand).unflatten(1, (self.hidden, -1)).float() / self.hidden**0.5
         if self.hsv is not None:
             increment, encoding["gates"] = self.hsv(conditions, branches)
             encoding["affine"] = encoding["affine"] + increment
@@ -127,7 +136,23 @@ class DecoderLevel(nn.Module):
         x = torch.addcmul(shift, x, 1 + scale)
         if self.cross is not None:
             x = self.cross(x, encoding["states"], encoding["cross_dynamics"])
-        return self.blocks(x, encoding.get("dynamics"))
+        return self.blocks(x, encoding.get("dynamics"), encoding.get("hand"))
+
+
+class Hand(nn.Module):
+    """A code for a style's texture, from the statistics of every level. The style code learns from it too."""
+
+    def __init__(self, config: DhMambaConfig) -> None:
+        super().__init__()
+        width, hand = 2 * sum(config.dims), config.hand
+        self.read = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 2 * hand), nn.GELU(), nn.Linear(2 * hand, hand), nn.LayerNorm(hand)
+        )
+        self.from_code, self.to_code = nn.Linear(config.code, hand), zeroed(nn.Linear(hand, config.code))
+
+    def forward(self, features: list[Tensor], code: Tensor) -> tuple[Tensor, Tensor]:
+        hand = self.read(torch.cat([moments(x) for x in features], 1)) + self.from_code(code)
+        return hand, code + self.to_code(hand)
 
 
 class DhMamba(Network):
@@ -153,6 +178,7 @@ class DhMamba(Network):
         self.head = nn.Sequential(*to_half, zeroed(conv3(width, 4 * channels)))
         self.cells = CELL // config.patch - 1  # the level that has one place for each cell
         self.to_fields = zeroed(conv3(config.dims[self.cells], FIELDS + 1)) if config.fields else None
+        self.hand, self.reads_texture = Hand(config) if config.hand else None, bool(config.hand)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(
@@ -163,12 +189,13 @@ class DhMamba(Network):
         code = self.to_code(features[-1].mean((2, 3)))  # Eq 6
         if self.from_manner is not None and manner is not None:
             code = code + self.from_manner(manner * 4 - 2)
+        hand, code = (None, code) if self.hand is None else self.hand(features, code)
         conditions = None if self.conditions is None else self.conditions(code, statistics(style))  # Eq 9-11
         return {
             f"{i}.{name}": tensor
             for i, level in enumerate(self.levels)
             if isinstance(level, DecoderLevel)
-            for name, tensor in level.encode(features[i], code, conditions, style.new_tensor(branches)).items()
+            for name, tensor in level.encode(features[i], code, conditions, style.new_tensor(branches), hand).items()
         }
 
     def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:

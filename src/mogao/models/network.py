@@ -27,6 +27,8 @@ class Network(nn.Module, ABC):
     """Heights and widths must be multiples of this."""
     collections: tuple[str, ...] = ()
     """The styles that are in the weights themselves."""
+    reads_texture = False
+    """It takes marks from the style picture, and so must see them at the size that it was trained on."""
 
     def recall(self, collection: str) -> Encoding:
         """The encoding of one of `collections`."""

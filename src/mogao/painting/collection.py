@@ -12,7 +12,7 @@ from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
 from mogao.painting.defaults import torch_defaults
 from mogao.painting.finish import Surface
-from mogao.painting.style import SIDE, Source, picture_source, sample_colors
+from mogao.painting.style import SIDE, Source, picture_source, sample_colors, shaded
 
 MOST = 64
 """Of a larger collection, this many pictures are read, evenly spaced."""
@@ -40,4 +40,4 @@ def collection_source(paths: Sequence[Path]) -> Source:
     manner = torch.stack([source.manner for source in sources]).mean(0)
     surface = Surface(*torch.tensor([source.surface for source in sources]).mean(0).tolist())
     typical = min(sources, key=lambda source: float(source.manner.dist(manner)))
-    return Source(typical.picture, manner, find_palette(torch.cat(colors)), surface)
+    return Source(typical.picture, manner, find_palette(shaded(torch.cat(colors))), surface)

@@ -99,7 +99,7 @@ class _Painter(nn.Module):
         part = self.style.parts[0]
         drawing, fields = part.draw(photo, grain[None, None].float(), exposure(*sample))
         if fields is not None and part.swatch is not None:
-            drawing = lay_marks(drawing, fields, part.swatch, mark_fineness(height, width, self.settings.brush))
+            drawing = lay_marks(drawing, fields, part.swatch[None], mark_fineness(height, width, self.settings.brush))
         drawing, photo = (x[..., :height, :width] for x in (drawing, photo))
         return self.stylizer.coats(drawing, photo, self.style, *sample)
 

@@ -47,20 +47,34 @@ def finish(drawing: Tensor, table: Tensor, surface: Surface, height: int, width:
     coarse, fine = _wall_at(rows, columns), close * _wall_at(FINE * rows, FINE * columns)
     drawn = sampled(drawing, place + RAGGED * fine[:, [MOTTLE, GRAIN]])
     mottle = coarse[:, MOTTLE, None] + 0.4 * fine[:, MOTTLE, None] + 0.9 * fine[:, GRAIN, None]
-    change, exposed = _looked_up(table, drawn[:, :3], 1 + 0.016 * surface.mottle * mottle).split([3, 1], 1)
-    ink, plaster = drawing.new_tensor(surface[:6]).view(2, 3, 1, 1)
+    return composed(drawn, table[None], drawing.new_tensor([surface]), coarse, mottle, zoom, close).clamp(0, 1)
+
+
+def composed(
+    drawn: Tensor,
+    table: Tensor,
+    surface: Tensor,
+    coarse: Tensor,
+    mottle: Tensor,
+    zoom: Tensor | float = 1,
+    close: Tensor | float = 0,
+) -> Tensor:
+    """A batch of drawings at the output's size, each with its own table, `Surface` and wall -> RGB, not clamped."""
+    ink, plaster, mottling, wearing = surface[..., None, None].split([3, 3, 1, 1], 1)
+    change, exposed = _looked_up(table, drawn[:, :3], 1 + 0.016 * mottling * mottle).split([3, 1], 1)
     line = (0.5 + (1.5 + zoom) * (drawn[:, 3:] + 0.03 * mottle)).clamp(0, 1)
     paint = torch.lerp(drawn[:, :3] + change, ink, 0.85 * line)
-    wear, worn = surface.wear * exposed, coarse[:, WEAR, None] + 0.2 * mottle
+    wear, worn = wearing * exposed, coarse[:, WEAR, None] + 0.2 * mottle
     flake = ((worn - 3.2 + 1.8 * wear) * (1.5 + zoom)).clamp(0, 1) * (4 * wear).clamp(max=0.6)
     paint = torch.lerp(paint, plaster, flake + 0.04 * wear * worn.clamp(0, 2))
     crack = ((coarse[:, CRACKS, None] - 0.3 * close) * (1 + 2 * close)).clamp(0, 1)
-    return (paint * (1 - 0.45 * wear * crack) + (0.016 + 0.028 * paint) * surface.mottle * mottle).clamp(0, 1)
+    return paint * (1 - 0.45 * wear * crack) + (0.016 + 0.028 * paint) * mottling * mottle
 
 
 def sampled(planes: Tensor, place: Tensor) -> Tensor:
     """ONNX Runtime is several times slower with a border, or with a third dimension."""
-    sides = torch.stack([torch.scalar_tensor(side) for side in (planes.shape[3], planes.shape[2])])[:, None, None]
+    lengths = [torch.scalar_tensor(side, device=place.device) for side in (planes.shape[3], planes.shape[2])]
+    sides = torch.stack(lengths)[:, None, None]
     grid = (place.clamp(min=0).minimum(sides - 1) + 0.5) * (2 / sides) - 1
     return F.grid_sample(planes, grid.permute(0, 2, 3, 1), align_corners=False)
 
@@ -78,9 +92,9 @@ def _interpolated(planes: Tensor, places: Tensor) -> Tensor:
 
 def _looked_up(table: Tensor, rgb: Tensor, unevenness: Tensor) -> Tensor:
     """The table's planes of equal luma are laid one under another, as one picture."""
-    light, chroma = (TO_OPPONENT @ rgb.flatten(2)).view(rgb.shape).split([1, 2], 1)
+    light, chroma = (TO_OPPONENT.to(rgb.device) @ rgb.flatten(2)).view(rgb.shape).split([1, 2], 1)
     level = (light * unevenness).clamp(0, 1) * (GRID[0] - 1)
     blue, red = (((1 + KNEE) * chroma / (chroma.abs() + KNEE) + 1).clamp(0, 2) * ((GRID[1] - 1) / 2)).split(1, 1)
-    planes, row = table.flatten(0, 1).permute(2, 0, 1)[None], level.floor() * GRID[1] + blue
+    planes, row = table.flatten(1, 2).permute(0, 3, 1, 2), level.floor() * GRID[1] + blue
     darker, lighter = (sampled(planes, torch.cat([red, y], 1)) for y in (row, row + GRID[1]))
     return darker.lerp(lighter, level - level.floor())

@@ -29,19 +29,20 @@ def mark_fineness(height: int, width: int, brush: float) -> Tensor:
 
 
 def lay_marks(drawing: Tensor, fields: Tensor, swatch: Tensor, fineness: Tensor) -> Tensor:
-    """[1, 4, H, W], `layers.brush.FIELDS` for its cells, and `make_swatch`'s tile -> a drawing."""
+    """[batch, 4, H, W], `layers.brush.FIELDS` for its cells, and `make_swatch`'s tile for each -> a drawing."""
     cosine, sine, vigor, cover = F.interpolate(fields, scale_factor=CELL, mode="bilinear").split(1, 1)
     cosine = cosine + LEVEL
     lean = sine / (cosine.abs() + sine.abs() + 1e-6)
     turn = TURNS / 4 * torch.where(cosine < 0, 2 - lean, lean + 4)  # as the angle does, with no arctangent
     later = (2.5 * (turn - turn.floor()) - 0.75).clamp(0, 1)
-    rows, columns = fineness * torch.arange(drawing.shape[2])[:, None], fineness * torch.arange(drawing.shape[3])
+    rows, columns = (fineness * torch.arange(side, device=drawing.device) for side in drawing.shape[2:])
+    rows = rows[:, None]
 
     def turned(number: Tensor) -> Tensor:
         number = number - TURNS * (number / TURNS).floor()
         c, s = (math.pi / TURNS * number).cos(), (math.pi / TURNS * number).sin()
         place = torch.cat([c * columns + s * rows + SHIFTS[0] * number, c * rows - s * columns + SHIFTS[1] * number], 1)
-        return sampled(swatch.permute(2, 0, 1)[None], place - SIDE * (place / SIDE).floor())
+        return sampled(swatch.permute(0, 3, 1, 2), place - SIDE * (place / SIDE).floor())
 
     # Unrelated marks partly cancel, so a mixture is brought back to the contrast of one.
     both = turned(turn.floor()).lerp(turned(turn.floor() + 1), later) / (1 - 2 * later * (1 - later)).sqrt()

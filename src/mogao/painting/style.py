@@ -22,7 +22,7 @@ from mogao.models.weights import SHIPPED, load_weights
 from mogao.painting.catalog import STYLES
 from mogao.painting.finish import Surface
 from mogao.painting.manner import read_hand
-from mogao.painting.swatch import PICTURE
+from mogao.painting.swatch import PICTURE, make_swatch
 
 SIDE = 256
 """A style picture is read at about this many pixels squared, which is the size that the networks train at."""
@@ -48,9 +48,21 @@ class Source(NamedTuple):
         return Pigments(self.palette if self.designed else freshened(self.palette), self.strokes)
 
     @property
+    def thinned(self) -> "Pigments":
+        """For a network that takes marks from the picture, which flat pigments would paint out."""
+        return self.pigments if self.designed else self.pigments._replace(mixing=0.4 + 0.6 * self.strokes)
+
+    @property
     def strokes(self) -> float:
         """0 for pigments that are laid flat, and 1 for mixed paint, whose strokes show."""
         return float(self.manner[MANNER.index("strokes")])
+
+    def shown_to(self, network: Network) -> Tensor:
+        """A network that draws is told the manner, so unless it reads the texture it needs only a glimpse."""
+        return as_read(self.picture, SIDE // 2 if network.config.draws and not network.reads_texture else SIDE)
+
+    def swatch(self) -> Tensor | None:
+        return self.strokes * make_swatch(self.picture) if self.strokes else None
 
     def fingerprint(self) -> str:
         weights = self.network.state_dict().values() if self.network else ()
@@ -103,11 +115,11 @@ def built_in_source(name: str) -> Source:
     palette = Palette(
         _rgb(*pigments), _rgb(*subjects), torch.tensor(shares) / sum(shares), torch.tensor(entry["insistence"])
     )
-    stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), (torch.arange(64) + 0.5) / 64)]
+    stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), (torch.arange(SIDE) + 0.5) / SIDE)]
     surface = Surface.of(_rgb(entry["ink"])[0], _rgb(entry["plaster"])[0], entry["mottle"], entry["wear"])
     manner = torch.tensor([float(entry.get(trait, 0)) for trait in MANNER])
     network = load_weights(SHIPPED.with_stem(entry["weights"])) if "weights" in entry else None
-    picture = stripes.T[None, :, None].repeat(1, 1, 64, 1)
+    picture = stripes.T[None, :, None].repeat(1, 1, SIDE, 1)
     return Source(picture, manner, palette, surface, network, name if network else "", designed=True)
 
 
@@ -117,10 +129,14 @@ def picture_source(picture: Picture) -> Source:
     pixels = picture.reduced(*(16 * round(side * factor / 16) for factor in (shape, 1 / shape)))
     if picture.has_alpha and not pixels[..., 3].any():
         raise MogaoError(f"{picture.name} is wholly transparent, so it has no style to take")
-    pixels = _without_margin(pixels)
+    return pixel_source(_without_margin(pixels))
+
+
+def pixel_source(pixels: np.ndarray) -> Source:
+    """uint8 [h, w, 3|4], whose sides are multiples of 16."""
     colors, weights = sample_colors(pixels, 64)
     rgb = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
-    palette = find_palette(_shaded(colors[weights >= weights.max() / 2]))
+    palette = find_palette(shaded(colors[weights >= weights.max() / 2]))
     manner, surface = read_hand(as_read(rgb), palette)
     return Source(rgb, manner, palette, surface)
 
@@ -146,7 +162,7 @@ def as_read(picture: Tensor, side: int = SIDE) -> Tensor:
     return F.interpolate(picture, size, mode="bicubic", antialias=True).clamp(0, 1) if factor < 0.95 else picture
 
 
-def _shaded(colors: Tensor) -> Tensor:
+def shaded(colors: Tensor) -> Tensor:
     """One flat colour would paint the picture out, so it is given tints and shades. Other colours are left alone."""
     flatness = max(1 - float(colors.amax(0).sub(colors.amin(0)).max()) / 0.15, 0)
     return colors.lerp(torch.linspace(0, 1, len(colors))[:, None], 0.7 * flatness)

@@ -27,19 +27,8 @@ from mogao.painting.marks_fused import lay_marks_fused
 from mogao.painting.scale import output_size
 from mogao.painting.settings import Settings
 from mogao.painting.strips import paint_strips
-from mogao.painting.style import (
-    SIDE,
-    Part,
-    Source,
-    Style,
-    as_read,
-    blend,
-    built_in_source,
-    picture_source,
-    sample_colors,
-)
+from mogao.painting.style import Part, Source, Style, blend, built_in_source, picture_source, sample_colors
 from mogao.painting.style_file import load_style
-from mogao.painting.swatch import make_swatch
 from mogao.painting.wall import STILL, Drift, noise
 from mogao.storage import PathLike, file_hash
 
@@ -155,17 +144,17 @@ class Stylizer:
 
     @torch.no_grad()
     def _encoded(self, source: Source) -> Style:
-        network, swatch, strokes = self.network, None, source.strokes
+        network, swatch = self.network, None
         if source.network is None:
-            side = SIDE // 2 if network.config.draws else SIDE  # it is told the manner, and needs only a glimpse
-            encoding = network.encode(
-                as_read(source.picture, side).to(self.device), source.manner[None].to(self.device)
-            )
-            swatch = strokes * make_swatch(source.picture) if strokes else None
+            encoding = network.encode(source.shown_to(network).to(self.device), source.manner[None].to(self.device))
+            swatch = source.swatch()
         else:
             network = network if source.collection in network.collections else source.network.to(self.device)
             encoding = network.recall(source.collection)
-        parts, palettes = [Part(network, encoding, swatch)], [source.pigments]
+        parts, palettes = (
+            [Part(network, encoding, swatch)],
+            [source.thinned if network.reads_texture else source.pigments],
+        )
         return Style(parts, palettes, source.surface, source.fingerprint(), self.fingerprint)
 
 

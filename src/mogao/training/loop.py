@@ -51,6 +51,8 @@ def train(
     trainer = Trainer(recipe, machine, job.networks)
     if job.start:
         trainer.start_from(weights_path(job.start))
+    styles = recipe.style.batch // machine.processes
+    trainer.objective.check(trainer.network, recipe.content.crop, recipe.style.crop, styles)
     feed = Feed(recipe, content, style, trainer.objective, job.cache or job.output / "cache", machine)
     steps = recipe.schedule.length(feed.steps_per_epoch)
     record = _record(job, trainer, content, style)

@@ -69,6 +69,12 @@ class Objective(nn.Module, ABC):
         self.loss_network = "none"
         """The pretrained network that is really in use, for the run's record."""
 
+    def begin(self, network: Network) -> None:
+        """Called with the weights that the run starts from, also when it is resumed."""
+
+    def check(self, network: Network, content_crop: int, style_crop: int, styles: int) -> None:
+        """Refuse a run that cannot work, before its folder is claimed. `styles` is how many each process takes."""
+
     def prepare(self, picture: Tensor) -> Tensor:
         """A whole content picture, [3, H, W] from 0 to 1 -> uint8 [C, H, W], cached and then cropped along with it."""
         return torch.empty(0, *picture.shape[1:], dtype=torch.uint8)

@@ -1,6 +1,7 @@
 """One step of training, and all the state that steps change."""
 
 import copy
+import json
 import math
 from collections.abc import Callable
 from functools import partial
@@ -57,12 +58,17 @@ class Trainer:
         self._critic_parameters = [p for p in critic.parameters() if p.requires_grad] if critic is not None else []
 
     def start_from(self, weights: Path) -> None:
-        state = load_weights(weights).state_dict()
+        start = load_weights(weights)
+        state = start.state_dict()
         try:
             self.network.load_state_dict(state)
         except RuntimeError:
-            raise MogaoError(f"cannot start from {weights}: its network is not the recipe's") from None
+            ours, theirs = (network.config.model_dump(mode="json") for network in (self.network, start))
+            key = next(key for key in ("architecture", *ours) if ours[key] != theirs.get(key))
+            cause = f"it has network.{key}={json.dumps(theirs[key])}"
+            raise MogaoError(f"cannot start from {weights}: its network is not the recipe's; {cause}") from None
         self.average.load_state_dict(state)
+        self.objective.begin(self.network)
 
     def step(self, batch: Batch, step: int, rate: float) -> dict[str, float]:
         """Update the network and then the critic. Returns the losses, as means over all processes."""

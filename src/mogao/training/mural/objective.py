@@ -1,4 +1,4 @@
-"""The objective of the shipped weights."""
+"""The shipped weights' first objective: copying the draft."""
 
 from pathlib import Path
 from typing import ClassVar

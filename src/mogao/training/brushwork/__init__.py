@@ -1,0 +1,1 @@
+"""The shipped weights' last stages, which learn marks from real pictures."""

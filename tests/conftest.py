@@ -1,0 +1,18 @@
+import sys
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def peers():
+    """The `timm` and `lpips` packages, which `pip install --no-deps lpips timm` brings.
+
+    Both import torchvision, which Mogao does without, and neither needs it here.
+    """
+    parts = ["", ".ops", ".ops.misc", ".datasets", ".transforms", ".transforms.functional"]
+    with pytest.MonkeyPatch.context() as patch:
+        for part in parts:
+            patch.setitem(sys.modules, f"torchvision{part}", MagicMock(FrozenBatchNorm2d=type("Unused", (), {})))
+        return SimpleNamespace(timm=pytest.importorskip("timm"), lpips=pytest.importorskip("lpips"))
