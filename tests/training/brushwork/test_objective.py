@@ -27,7 +27,7 @@ def test_training_sees_the_picture_that_a_stylizer_paints(name, monkeypatch):
         torch.from_numpy(x[60:316, 60:316].copy()).permute(2, 0, 1)[None] / 255
         for x in (samples.astronaut(), getattr(samples, name)())
     )
-    pairs, painter = paired(0.5 * photo, style, torch.Generator().manual_seed(1)), Stylizer()
+    pairs, painter = paired(0.4 * photo, style, torch.Generator().manual_seed(1)), Stylizer()
     pairs.chance.zero_()  # the wall's own corner
     assert pairs.gain > 1.1
     assert pairs.colored

@@ -14,7 +14,7 @@ def test_a_speck_stays_in_foliage_and_fades_in_a_sky_and_no_fine_line_is_added()
     learnt = plain.clone()
     learnt[0, :3, [20, 100], 60] -= 0.3
     fields = torch.ones(1, 5, 32, 32)
-    drawing, lines = tidied(photo, (learnt, fields), (plain, 0 * fields), torch.tensor([[1, 0.8]]))
+    drawing, lines = tidied(photo, (learnt, fields), (plain, 0 * fields), torch.tensor([[1, 0.8, 1, 1]]))
     sky, foliage = (plain - drawing)[0, 0, [20, 100], 60]
     assert sky < 0.08
     assert foliage > 0.29

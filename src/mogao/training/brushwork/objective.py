@@ -74,7 +74,8 @@ class BrushworkObjective(Objective):
     def check(self, network: Network, content_crop: int, style_crop: int, styles: int) -> None:
         if self.teacher is None or not has_fields(network):
             raise MogaoError("the brushwork objective goes on from a run of the mural recipe; give that with --start")
-        if content_crop != style_crop or content_crop % (step := 4 * max(network.stride, 16)):
+        step = 4 * max(network.stride, 16)
+        if content_crop != style_crop or content_crop % step:
             raise MogaoError(f"the brushwork objective needs content.crop and style.crop alike, in multiples of {step}")
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:

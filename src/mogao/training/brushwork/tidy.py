@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor
 
+from mogao.color.filters import luma
 from mogao.errors import MogaoError
 from mogao.layers.brush import FIELDS
 from mogao.models.network import Network
@@ -32,11 +33,11 @@ _GRAIN = 0.014  # the boldest that a mark in a sky may be
 
 
 class TidySettings(ObjectiveSettings):
-    """`plain` is the `mural` run. The pairs are how much of the learnt shapes, and of the learnt ink, is kept."""
+    """`plain` is the `mural` run. The triples are how much is kept of the learnt shapes, ink, and marks in a sky."""
 
     plain: str
-    picture: tuple[Share, Share] = (1, 0.8)
-    built_in: tuple[Share, Share] = (0.4, 0.2)
+    picture: tuple[Share, Share, Share] = (1, 0.8, 1)
+    built_in: tuple[Share, Share, Share] = (0.3, 0.1, 0)
 
 
 class TidyObjective(Objective):
@@ -63,12 +64,15 @@ class TidyObjective(Objective):
             raise MogaoError(f"the tidy objective needs 2 styles a process, and crops in steps of {self.plain.stride}")
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
+        batch = _with_rare_cases(batch, step)
         (drawing, fields), (wanted, wanted_fields) = self._drawn(network, batch, step, generator)
-        error, inks = drawing[:, :3] - wanted[:, :3], (drawing[:, 3:], wanted[:, 3:])
+        with torch.autocast(drawing.device.type, enabled=False):
+            shows = 1 + guards.enlarged(guards.calm(batch.content)) * (16 - 15 * guards.inside(drawing, 4))
+        error, inks = shows * (drawing[:, :3] - wanted[:, :3]), (drawing[:, 3:], wanted[:, 3:])
         return Outcome(
             {
                 "shapes": 10 * error.abs().mean() + 5 * total_variation(error) + 50 * error.square().mean(),
-                "ink": 1.5 * F.binary_cross_entropy_with_logits(8 * inks[0], (8 * inks[1]).sigmoid()),
+                "ink": 2.5 * F.binary_cross_entropy_with_logits(8 * inks[0], (8 * inks[1]).sigmoid()),
                 "fields": F.l1_loss(fields, wanted_fields),
             }
         )
@@ -87,6 +91,8 @@ class TidyObjective(Objective):
         manner = torch.stack([source.manner for source in sources]).to(photo)
         noise = torch.randn(photo[:, :1].shape, generator=generator).to(photo)
         kept = photo.new_tensor([self.settings.built_in, *[self.settings.picture] * len(pixels)])
+        colorful = (12 * shown.diff(dim=1).abs().amax((1, 2, 3))).clamp(max=1)
+        kept = torch.cat([kept, colorful[:, None]], 1)
 
         def drawn(by: Network | None, style: Tensor) -> Drawn:
             assert by is not None
@@ -102,12 +108,25 @@ class TidyObjective(Objective):
         return drawn(network, shown), wanted
 
 
+def _with_rare_cases(batch: Batch, step: int) -> Batch:
+    """A photo with nothing in it but a gradient, and a style with no colour."""
+    content, style, place = batch.content.clone(), batch.style.clone(), step // 2 % len(batch.content)
+    if step % 2:
+        ends = F.adaptive_avg_pool2d(content[place, None], (1 + step // 2 % 5 // 2, 1))
+        content[place] = F.interpolate(ends, content.shape[2:], mode="bilinear", align_corners=True)[0]
+    if step % 5 == 0:
+        style[-1:] = luma(style[-1:])
+    return batch._replace(content=content, style=style)
+
+
 def tidied(photo: Tensor, learnt: Drawn, plain: Drawn, kept: Tensor) -> Drawn:
-    """`kept` is [batch, 2], as in the settings."""
-    (new, fields), (old, old_fields), (shapes, ink) = learnt, plain, kept[..., None, None].split(1, 1)
+    """`kept` is [batch, 4]: a triple of the settings, and the share of the marks' own colour."""
+    (new, fields), (old, old_fields), (shapes, ink, sky, color) = learnt, plain, kept[..., None, None].split(1, 1)
     change, face = new[:, :3] - old[:, :3], guards.enlarged(guards.face(photo))
+    change = luma(change).lerp(change, color)
     wash = guards.wash(change)
-    change = change.lerp(wash + _GRAIN * ((change - wash) / _GRAIN).tanh(), 0.8 * guards.enlarged(guards.calm(photo)))
+    faint = torch.lerp(change - wash, _GRAIN * ((change - wash) / _GRAIN).tanh(), 0.8) * guards.inside(photo, 3)
+    change = change.lerp(sky * (wash + faint), guards.enlarged(guards.calm(photo)))
     # The learnt faces are the truer ones. A fine line stays only where the draft would have one too.
     drawing = [old[:, :3] + shapes.maximum(0.7 * face) * change, old[:, 3:].lerp(new[:, 3:], ink.maximum(0.45 * face))]
     lines = old_fields[:, FIELDS:].lerp(fields[:, FIELDS:].minimum(old_fields[:, FIELDS:] + 0.08), ink)
