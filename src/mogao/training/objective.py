@@ -42,9 +42,12 @@ class Batch(NamedTuple):
         """One entry for each style -> one entry for each content. Pairs do not depend on the number of processes."""
         return styles.repeat_interleave(len(self.content) // len(self.style), 0)
 
+    def paired_encoding(self, encoding: Encoding) -> Encoding:
+        return {key: self.paired(tensor) for key, tensor in encoding.items()}
+
     def painted(self, network: Network, encoding: Encoding) -> Tensor:
         """Each content in its own style, from the styles' `encoding`."""
-        return network(self.content, {key: self.paired(tensor) for key, tensor in encoding.items()})
+        return network(self.content, self.paired_encoding(encoding))
 
 
 class Outcome(NamedTuple):

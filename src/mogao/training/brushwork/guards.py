@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.filters import blur, length, luma
-from mogao.training.mural.draft import perceived, skin
+from mogao.training.mural.draft import perceived, ruddy, skin
 
 BLOCK = 8
 """Masks have one value for each block of this many pixels squared."""
@@ -26,7 +26,7 @@ def calm(photo: Tensor) -> Tensor:
 def face(photo: Tensor) -> Tensor:
     """How much each block may be part of a face."""
     small = F.avg_pool2d(photo, BLOCK)
-    return skin(small, 1.0) * (14 * blur(small[:, :1] - small[:, 1:2], 1.0) - 0.5).clamp(0, 1)  # dry grass is less red
+    return skin(small, 1.0) * ruddy(blur(small[:, :1] - small[:, 1:2], 1.0))
 
 
 def enlarged(mask: Tensor) -> Tensor:

@@ -96,7 +96,7 @@ class TidyObjective(Objective):
 
         def drawn(by: Network | None, style: Tensor) -> Drawn:
             assert by is not None
-            encoding = {key: batch.paired(x) for key, x in by.encode(style, manner).items()}
+            encoding = batch.paired_encoding(by.encode(style, manner))
             drawing, fields = by.draw(photo, encoding, noise)
             assert fields is not None
             return drawing, fields

@@ -51,6 +51,11 @@ def skin(rgb: Tensor, reach: float) -> Tensor:
     return (2 * blur(like * (5 * luma(rgb) - 0.5).clamp(0, 1), reach) - 0.5).clamp(0, 1)
 
 
+def ruddy(red_less_green: Tensor) -> Tensor:
+    """0 to 1. Dry grass has the colour of skin, but is less red."""
+    return (14 * red_less_green - 0.5).clamp(0, 1)
+
+
 def shapes(photo: Tensor, scale: float) -> Tensor:
     """The photo without shading or texture finer than about `scale` pixels."""
     x = photo

@@ -7,7 +7,7 @@ from torch import Tensor
 from mogao.color.filters import blur, length, slopes, structure
 from mogao.layers.brush import CELL
 from mogao.layers.tracery import forms
-from mogao.training.mural.draft import perceived, skin
+from mogao.training.mural.draft import perceived, ruddy, skin
 
 
 def fields(photo: Tensor, flat: Tensor) -> Tensor:
@@ -19,7 +19,7 @@ def fields(photo: Tensor, flat: Tensor) -> Tensor:
     # Strokes are bold in grass and foliage, quiet in a clear sky or on a cheek, and keep off small, strong features.
     busy = blur(F.avg_pool2d(length(perceived(photo) - perceived(flat)), CELL), 2.0)
     face = skin(F.avg_pool2d(flat, CELL), 1.5) * (1.6 - busy / 0.05).clamp(0.4, 1)
-    face = face * (14 * F.avg_pool2d(flat[:, :1] - flat[:, 1:2], CELL) - 0.5).clamp(0, 1)  # dry grass is less red
+    face = face * ruddy(F.avg_pool2d(flat[:, :1] - flat[:, 1:2], CELL))
     vigor = 0.55 + 0.65 * (busy / 0.03).tanh() * (1 - 0.8 * face)
     feature = (near[:, 2:] - 0.6 * length(near[:, :2])).sqrt() / (0.03 + 0.9 * busy)
     return torch.cat([course, vigor, (1.7 - (1.1 + 2 * face) * feature).clamp(0.1, 1)], 1)

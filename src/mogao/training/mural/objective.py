@@ -78,5 +78,5 @@ def _drawn(network: Network, batch: Batch, manner: Tensor) -> tuple[Tensor, Tens
         raise MogaoError("the mural objective trains a drawing, so network.draws must be true")
     with torch.autocast(manner.device.type, enabled=False):
         noise, wanted = draft.in_manner(batch.content, batch.content_extra, batch.paired(manner))
-    encoding = {key: batch.paired(tensor) for key, tensor in network.encode(batch.style, manner).items()}
+    encoding = batch.paired_encoding(network.encode(batch.style, manner))
     return *network.draw(batch.content, encoding, noise), wanted
