@@ -23,8 +23,8 @@ from mogao.kernels.devices import fast_dtype
 KERNELS = {
     "Selective scan": "mogao.scan.cpu.parallel",
     "Last doubling": "mogao.layers.refine.parallel",
-    "Marks": "mogao.painting.marks_fused.parallel",
-    "Finish": "mogao.painting.finish_fused.parallel",
+    "Marks": "mogao.render.strokes_fused.parallel",
+    "Finish": "mogao.render.fused.parallel",
 }
 REPEATS = 20
 

@@ -20,7 +20,7 @@ import mogao
 from mogao.evaluation.samples import open_folder, square
 from mogao.media.arrays import as_picture
 from mogao.media.folders import spread
-from mogao.painting.style import Source, Style, picture_source
+from mogao.styles.spec import Source, Style, picture_source
 
 
 @torch.no_grad()

@@ -17,7 +17,7 @@ import typer
 from mogao import selective_scan
 from mogao.kernels.devices import find_device
 from mogao.scan import portable, reference
-from mogao.training.machine import keep_freed_memory
+from mogao.training.distributed import keep_freed_memory
 
 
 def milliseconds(work: Callable[[], object], device: torch.device, repeats: int) -> float:

@@ -10,8 +10,8 @@ from collections import Counter
 
 import torch
 
-from mogao.training.machine import Machine, keep_freed_memory
-from mogao.training.objective import Batch
+from mogao.training.distributed import DistributedContext, keep_freed_memory
+from mogao.training.objectives.base import Batch
 from mogao.training.recipe import load_recipe
 from mogao.training.trainer import Trainer
 
@@ -44,7 +44,7 @@ def main() -> None:
     options = parser.parse_args()
     recipe = load_recipe(options.recipe, options.set)
     keep_freed_memory()
-    trainer = Trainer(recipe, Machine(torch.device("cpu")))
+    trainer = Trainer(recipe, DistributedContext(torch.device("cpu")))
 
     def crops(sampling, prepare) -> tuple[torch.Tensor, torch.Tensor]:
         pictures = torch.rand(sampling.batch, sampling.crop, sampling.crop, 3).permute(0, 3, 1, 2)

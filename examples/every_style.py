@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import mogao
-from mogao.painting.catalog import BUILT_IN
+from mogao.styles.catalog import BUILT_IN
 
 photo, folder = sys.argv[1], Path(sys.argv[2])
 stylizer = mogao.Stylizer()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mogao.painting.catalog import BUILT_IN
+from mogao.styles.catalog import BUILT_IN
 
 
 @pytest.fixture

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from mogao.errors import MogaoError
 
 if TYPE_CHECKING:
+    from mogao.conservation.recolorer import Recolorer, recolor
+    from mogao.conservation.regions import Region
     from mogao.evaluation.scoring import evaluate
-    from mogao.painting.batch import paint_folder
-    from mogao.painting.export import export_onnx as export_onnx  # It needs an extra, so it is not in __all__.
-    from mogao.painting.files import paint_file
-    from mogao.painting.recoloring.recolorer import Recolorer, recolor
-    from mogao.painting.recoloring.regions import Region
-    from mogao.painting.stylizer import Stylizer, stylize
-    from mogao.painting.video import paint_frames
+    from mogao.pipelines.batch import paint_folder
+    from mogao.pipelines.export import export_onnx as export_onnx  # It needs an extra, so it is not in __all__.
+    from mogao.pipelines.files import paint_file
+    from mogao.pipelines.stylizer import Stylizer, stylize
+    from mogao.pipelines.video.frames import paint_frames
     from mogao.scan import selective_scan
     from mogao.training.learning import learn
 
@@ -34,17 +34,17 @@ __all__ = [
 
 # Loaded on first use, so that `mogao --help` does not wait for PyTorch.
 _HOMES = {
-    "Recolorer": "mogao.painting.recoloring.recolorer",
-    "Region": "mogao.painting.recoloring.regions",
-    "Stylizer": "mogao.painting.stylizer",
-    "paint_file": "mogao.painting.files",
-    "paint_folder": "mogao.painting.batch",
-    "paint_frames": "mogao.painting.video",
-    "stylize": "mogao.painting.stylizer",
+    "Recolorer": "mogao.conservation.recolorer",
+    "Region": "mogao.conservation.regions",
+    "Stylizer": "mogao.pipelines.stylizer",
+    "paint_file": "mogao.pipelines.files",
+    "paint_folder": "mogao.pipelines.batch",
+    "paint_frames": "mogao.pipelines.video.frames",
+    "stylize": "mogao.pipelines.stylizer",
     "evaluate": "mogao.evaluation.scoring",
-    "export_onnx": "mogao.painting.export",
+    "export_onnx": "mogao.pipelines.export",
     "learn": "mogao.training.learning",
-    "recolor": "mogao.painting.recoloring.recolorer",
+    "recolor": "mogao.conservation.recolorer",
     "selective_scan": "mogao.scan",
 }
 

@@ -9,7 +9,7 @@ import pytest
 from mogao import MogaoError
 from mogao.cli.app import run
 from mogao.cli.commands import styles
-from mogao.painting.catalog import BUILT_IN
+from mogao.styles.catalog import BUILT_IN
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import torch
 
 from mogao.color.filters import LUMA
 from mogao.color.palette import GRID, Palette, find_palette, fit_table, freshened
-from mogao.painting.canvas import Coat
-from mogao.painting.finish import Surface
+from mogao.render.reference import Surface
+from mogao.render.renderer import Coat
 
 RED, GREEN, CHALK, SOOT = (0.75, 0.25, 0.2), (0.2, 0.6, 0.5), (0.9, 0.87, 0.8), (0.12, 0.1, 0.1)
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 from mogao import MogaoError
 from mogao.media import vips
-from mogao.painting.files import paint_file
-from mogao.painting.stylizer import Stylizer
+from mogao.pipelines.files import paint_file
+from mogao.pipelines.stylizer import Stylizer
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
 
 from mogao import MogaoError
-from mogao.media import spaces
+from mogao.media import profiles
 from mogao.media.arrays import as_picture, join
 from mogao.media.pictures import open_picture
 
@@ -110,8 +110,8 @@ def test_a_profile_is_honoured_and_the_strips_stay_in_its_space(tmp_path, scene,
     assert picture.profile == wide.profile
     assert np.array_equal(whole(picture), own)
     assert apart(picture.reduced(90, 60), scene).mean() < 0.7
-    assert apart(spaces.from_srgb(scene, wide.profile), own).max() <= 1
-    assert apart(spaces.from_srgb(scene.astype(np.uint16) * 257, wide.profile) / 257, own).max() <= 1
+    assert apart(profiles.from_srgb(scene, wide.profile), own).max() <= 1
+    assert apart(profiles.from_srgb(scene.astype(np.uint16) * 257, wide.profile) / 257, own).max() <= 1
 
 
 def test_an_srgb_profile_needs_no_conversion(tmp_path, scene):

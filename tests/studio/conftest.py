@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from mogao.cli.app import run
-from mogao.painting.stylizer import Stylizer
+from mogao.pipelines.stylizer import Stylizer
 from mogao.studio.server import listen, studio
 
 

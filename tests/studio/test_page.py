@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from mogao.painting.catalog import BUILT_IN
-from mogao.painting.settings import Settings
+from mogao.settings import Settings
 from mogao.studio import uploads
+from mogao.styles.catalog import BUILT_IN
 
 expect.set_options(timeout=120_000)
 

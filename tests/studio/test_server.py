@@ -18,10 +18,10 @@ from PIL import Image, ImageCms
 from mogao.cli.app import run
 from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.media import vips
-from mogao.painting.style import built_in_source
-from mogao.painting.style_file import save_style
 from mogao.studio import downloads, uploads
 from mogao.studio.work import Stylize
+from mogao.styles.spec import built_in_source
+from mogao.styles.style_file import save_style
 
 
 class Client:

@@ -9,8 +9,8 @@ from safetensors.torch import save_file
 
 from mogao.cli.app import run
 from mogao.evaluation.networks import VGG
-from mogao.training import machine
-from mogao.training.objectives import OBJECTIVES
+from mogao.training import distributed as machine
+from mogao.training.objectives.registry import OBJECTIVES
 
 HERE = Path(__file__).parent
 

@@ -4,8 +4,8 @@ from PIL import Image
 
 import mogao
 from mogao.cli.app import run
-from mogao.painting.style_file import load_style
-from mogao.training.painters import lesson
+from mogao.styles.style_file import load_style
+from mogao.training import fine_tuning as lesson
 from mogao.training.recipe import load_recipe
 
 

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from mogao.cli.app import main
-from mogao.training.objective import Objective, ObjectiveSettings, Outcome
-from mogao.training.objectives import OBJECTIVES
+from mogao.training.objectives.base import Objective, ObjectiveSettings, Outcome
+from mogao.training.objectives.registry import OBJECTIVES
 
 
 class ToySettings(ObjectiveSettings):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from mogao.errors import MogaoError
-from mogao.painting.settings import Settings
+from mogao.settings import Settings
 
 DEFAULTS = Settings()
 

@@ -8,8 +8,8 @@ import numpy as np
 from mogao.evaluation.colors import Switches, responses
 from mogao.media.arrays import as_picture
 from mogao.models.dh_mamba import DhMamba
-from mogao.painting.style import Part, picture_source
-from mogao.painting.stylizer import Stylizer
+from mogao.pipelines.stylizer import Stylizer
+from mogao.styles.spec import Part, picture_source
 
 
 class Subject:

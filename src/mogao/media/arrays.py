@@ -10,7 +10,7 @@ import pyvips
 from PIL import Image, ImageOps
 
 from mogao.errors import MogaoError
-from mogao.media import spaces, vips
+from mogao.media import profiles, vips
 from mogao.media.formats import check_size
 from mogao.media.pictures import Picture, open_picture
 from mogao.storage import PathLike
@@ -47,7 +47,7 @@ def as_picture(source: PictureLike) -> Picture:
     if isinstance(source, Image.Image):
         return _from_pil(source)
     if isinstance(source, np.ndarray):
-        return _held(_rgb(_checked(source)), "the array", spaces.Space())
+        return _held(_rgb(_checked(source)), "the array", profiles.Space())
     raise MogaoError(f"a picture is a path, a PIL picture or an array, not {type(source).__name__}")
 
 
@@ -59,7 +59,7 @@ def same_kind(source: PictureLike, strips: Iterable[tuple[int, np.ndarray]], lik
     pixels = join(strips, size[1])
     if isinstance(source, np.ndarray):
         return pixels.astype(source.dtype, copy=False) if source.dtype.kind == "f" else pixels
-    picture = Image.fromarray(spaces.to_8_bits(pixels))
+    picture = Image.fromarray(profiles.to_8_bits(pixels))
     picture.info.update({key: value for key, value in [("icc_profile", like.space.kept), ("dpi", like.dpi)] if value})
     return picture
 
@@ -76,7 +76,7 @@ def join(strips: Iterable[tuple[int, np.ndarray]], height: int) -> np.ndarray:
     return whole
 
 
-def _held(pixels: np.ndarray, name: str, space: spaces.Space, dpi: tuple[float, float] | None = None) -> PictureArray:
+def _held(pixels: np.ndarray, name: str, space: profiles.Space, dpi: tuple[float, float] | None = None) -> PictureArray:
     height, width, bands = pixels.shape
     return PictureArray(
         name=name,
@@ -136,9 +136,9 @@ def _from_pil(picture: Image.Image) -> PictureArray:
         pixels = np.asarray(picture if picture.mode == mode else picture.convert(mode))
     pixels = _checked(pixels)
     if not profile and picture.mode != "CMYK":
-        return _held(_rgb(pixels), name, spaces.Space(), dpi)
+        return _held(_rgb(pixels), name, profiles.Space(), dpi)
     image = vips.from_array(pixels).copy(**{"interpretation": "cmyk"} if picture.mode == "CMYK" else {})
     if profile:
         image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
-    space = spaces.space_of(image, name)
-    return _held(pixels if space.kept else vips.to_array(spaces.to_rgb(image, space)), name, space, dpi)
+    space = profiles.space_of(image, name)
+    return _held(pixels if space.kept else vips.to_array(profiles.to_rgb(image, space)), name, space, dpi)

@@ -15,7 +15,7 @@ import numpy as np
 import pyvips
 
 from mogao.errors import MogaoError
-from mogao.media import spaces, upright, vips
+from mogao.media import profiles, upright, vips
 from mogao.media.alpha import fill_hidden
 from mogao.media.formats import PICTURE_SUFFIXES, UNREADABLE, VIDEO_SUFFIXES, check_size
 from mogao.media.rights import Rights, read_rights
@@ -31,7 +31,7 @@ class Picture:
     height: int
     dtype: np.dtype
     has_alpha: bool
-    space: spaces.Space
+    space: profiles.Space
     dpi: tuple[float, float] | None = None
     orientation: int = 1
 
@@ -63,7 +63,7 @@ class Picture:
     def reduced(self, width: int, height: int) -> np.ndarray:
         """uint8 [height, width, 3|4] in sRGB. Fully transparent pixels take the colour of their visible neighbours."""
         pixels = self._whole((width, height))
-        return fill_hidden(spaces.to_8_bits(spaces.to_srgb(pixels, self.profile)))
+        return fill_hidden(profiles.to_8_bits(profiles.to_srgb(pixels, self.profile)))
 
     def strips(self, size: vips.Size | None = None, kernel: str = "lanczos3") -> vips.Strips:
         """(top, [rows, width, 3|4]) from the top down, of `dtype`, in the space of `profile`. Read only."""
@@ -110,7 +110,7 @@ class PictureFile(Picture):
         shrink = next((factor for factor in (8, 4, 2) if self.is_jpeg and reduction >= 2 * factor), None)
         options = {"shrink": shrink} if shrink else {}
         image = vips.load(self.path, "warning" if self.heeds_warnings else "error", **options)
-        return spaces.to_rgb(image, self.space)
+        return profiles.to_rgb(image, self.space)
 
     def strips(self, size: vips.Size | None = None, kernel: str = "lanczos3") -> vips.Strips:
         done = 0
@@ -151,8 +151,8 @@ def open_picture(path: PathLike) -> PictureFile:
             raise MogaoError(_unreadable(path, UNREADABLE[".heic"]))
         if image.format not in ("uchar", "ushort") and image.interpretation != "labs":
             raise MogaoError(f"cannot read {path}: its samples are of type {image.format}; save it in 8 or 16 bits")
-        space = spaces.space_of(image, str(path), declared=b"iCCP" in png_chunks)
-        rgb = spaces.to_rgb(image, space)
+        space = profiles.space_of(image, str(path), declared=b"iCCP" in png_chunks)
+        rgb = profiles.to_rgb(image, space)
     orientation = image.get("orientation") if image.get_typeof("orientation") else 1
     orientation = orientation if 1 <= orientation <= 8 else 1
     width, height = upright.stored_size((image.width, image.height), orientation)

@@ -14,7 +14,7 @@ MANNER = ("line", "flatness", "strokes")
 
 class Config(BaseModel):
     """`draws=False` gives a finished picture, as in the papers. `draws=True` gives shapes in the photo's own colours
-    and an ink channel, which `mogao.painting` finishes with the style's pigments at any size."""
+    and an ink channel, which `mogao.render` finishes with the style's pigments at any size."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

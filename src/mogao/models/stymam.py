@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from mogao.layers.basic import Local, TokenNorm, along_rows, conv3, doubled, pointwise, zeroed
 from mogao.layers.brush import FIELDS, Brush, lay_strokes
 from mogao.layers.crsa import ChannelReweightedAttention
+from mogao.layers.dsmb import ResidualStripGroup
+from mogao.layers.fine_lines import traced
 from mogao.layers.refine import refined
-from mogao.layers.strips import ResidualStripGroup
-from mogao.layers.tracery import traced
 from mogao.models.network import Config, Encoding, Network
 
 

@@ -13,13 +13,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from mogao.errors import MogaoError
 from mogao.media.formats import output_format
-from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE
-from mogao.painting.settings import Controls, Settings
-from mogao.painting.stylizer import Stylizer
+from mogao.pipelines.stylizer import Stylizer
+from mogao.settings import Controls, Settings
 from mogao.studio import notes
 from mogao.studio.downloads import Downloads
 from mogao.studio.uploads import MOST_BYTES, Uploads, check_pixels
 from mogao.studio.work import Recolor, Stylize, Work, full_size
+from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
 Share = Annotated[float, Query(ge=0, le=1)]
 

@@ -16,7 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from mogao.errors import MogaoError
-from mogao.painting.stylizer import Stylizer
+from mogao.pipelines.stylizer import Stylizer
 from mogao.studio import notes
 from mogao.studio.api import routes
 from mogao.studio.downloads import Downloads

@@ -18,7 +18,7 @@ from mogao.media.arrays import as_picture
 from mogao.media.formats import PICTURE_SUFFIXES
 from mogao.media.pictures import Picture, open_picture
 from mogao.media.vips import Size
-from mogao.painting.scale import output_size
+from mogao.pipelines.scale import output_size
 from mogao.studio import notes
 
 MOST_BYTES, MOST_PIXELS = 500_000_000, 200_000_000

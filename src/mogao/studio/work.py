@@ -10,20 +10,20 @@ from threading import Lock
 
 import numpy as np
 
-from mogao.media import spaces, vips
+from mogao.conservation.recolorer import Recolorer
+from mogao.conservation.result import Recoloring
+from mogao.media import profiles, vips
 from mogao.media.masks import open_mask
-from mogao.painting.canvas import Painting
-from mogao.painting.catalog import BUILT_IN
-from mogao.painting.files import Job, Progress, make_job
-from mogao.painting.mixing import lay
-from mogao.painting.recoloring.recolorer import Recolorer
-from mogao.painting.recoloring.result import Recoloring
-from mogao.painting.scale import output_size, working_size
-from mogao.painting.settings import Controls, Settings
-from mogao.painting.strips import paint_strips
-from mogao.painting.style import Style
-from mogao.painting.stylizer import Stylizer
+from mogao.pipelines.files import Job, Progress, make_job
+from mogao.pipelines.scale import output_size, working_size
+from mogao.pipelines.strips import paint_strips
+from mogao.pipelines.stylizer import Stylizer
+from mogao.render.compositing import lay
+from mogao.render.renderer import Painting
+from mogao.settings import Controls, Settings
 from mogao.studio.uploads import Upload, preview_size
+from mogao.styles.catalog import BUILT_IN
+from mogao.styles.spec import Style
 
 _THUMBNAIL_SIDE = 256
 _turn = Lock()  # One pass of the network at a time bounds the memory.
@@ -123,7 +123,7 @@ def full_size(work: Work) -> np.ndarray:
     picture, (width, height) = work.photo.picture, work.size
     with tempfile.TemporaryFile() as file:
         for _, strip in work.strips():
-            file.write(np.ascontiguousarray(spaces.to_8_bits(spaces.to_srgb(strip, picture.profile))).data)
+            file.write(np.ascontiguousarray(profiles.to_8_bits(profiles.to_srgb(strip, picture.profile))).data)
         file.flush()
         return np.memmap(file, np.uint8, "r", shape=(height, width, 3 + picture.has_alpha))
 

@@ -10,9 +10,9 @@ from mogao.errors import MogaoError
 from mogao.kernels.devices import find_device
 from mogao.media.folders import find_pictures
 from mogao.media.formats import PICTURE_SUFFIXES
-from mogao.painting.collection import collection_source
-from mogao.painting.style_file import save_style
 from mogao.storage import PathLike, protect_inputs
+from mogao.styles.collection import collection_source
+from mogao.styles.style_file import save_style
 
 PREVIEW = ".preview.jpg"
 
@@ -45,7 +45,7 @@ def learn(
     if not minutes:
         save_style(source, path)
         return path
-    from mogao.training.painters.lesson import Lesson  # needs the `train` extra
+    from mogao.training.fine_tuning import Lesson  # needs the `train` extra
 
     lesson = Lesson(source, paths, place, None if networks is None else Path(networks))
     lesson.take(start + 60 * minutes, path, path.with_name(path.name + PREVIEW), say, advance)

@@ -13,10 +13,10 @@ from mogao.models.weights import weights_path
 from mogao.storage import file_hash
 from mogao.training.cache import UnreadablePicture
 from mogao.training.data import Pictures
-from mogao.training.feed import Feed
+from mogao.training.distributed import DistributedContext
 from mogao.training.folder import RunFolder
+from mogao.training.loader import Feed
 from mogao.training.log import Log
-from mogao.training.machine import Machine
 from mogao.training.recipe import Recipe
 from mogao.training.trainer import NotFinite, Trainer
 
@@ -38,7 +38,7 @@ class Job:
 
 def train(
     job: Job,
-    machine: Machine,
+    machine: DistributedContext,
     say: Callable[[str], None] = print,
     advance: Callable[[float], None] = lambda share: None,
 ) -> None:

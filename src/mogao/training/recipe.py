@@ -24,8 +24,8 @@ from mogao.errors import MogaoError
 from mogao.models.dh_mamba import DhMambaConfig
 from mogao.models.network import Config
 from mogao.models.weights import CONFIGS
-from mogao.training.objective import ObjectiveSettings, Section
-from mogao.training.objectives import OBJECTIVES
+from mogao.training.objectives.base import ObjectiveSettings, Section
+from mogao.training.objectives.registry import OBJECTIVES
 
 BUILT_IN = Path(__file__).parent / "recipes"
 

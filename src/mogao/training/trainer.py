@@ -15,9 +15,9 @@ from torch.nn.parallel import DistributedDataParallel
 
 from mogao.errors import MogaoError
 from mogao.models.weights import build, load_weights
-from mogao.training.machine import Machine
-from mogao.training.objective import Batch, Losses
-from mogao.training.objectives import OBJECTIVES
+from mogao.training.distributed import DistributedContext
+from mogao.training.objectives.base import Batch, Losses
+from mogao.training.objectives.registry import OBJECTIVES
 from mogao.training.optimizers import build_optimizers, optimizer_state, restore_optimizer
 from mogao.training.recipe import Recipe
 
@@ -38,7 +38,7 @@ class _Through(nn.Module):
 
 
 class Trainer:
-    def __init__(self, recipe: Recipe, machine: Machine, networks: Path | None = None) -> None:
+    def __init__(self, recipe: Recipe, machine: DistributedContext, networks: Path | None = None) -> None:
         self.recipe, self.machine, self.dtype = recipe, machine, machine.dtype(recipe.precision)
         torch.manual_seed(recipe.seed)
         self.network = build(recipe.network).to(machine.device)

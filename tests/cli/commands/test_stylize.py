@@ -11,10 +11,10 @@ from PIL import Image
 
 from mogao.cli.app import run
 from mogao.media.provenance import read_record
-from mogao.painting.batch import paint_folder
-from mogao.painting.files import paint_file
-from mogao.painting.settings import Settings
-from mogao.painting.stylizer import Stylizer
+from mogao.pipelines.batch import paint_folder
+from mogao.pipelines.files import paint_file
+from mogao.pipelines.stylizer import Stylizer
+from mogao.settings import Settings
 
 
 def picture(name, seed=0):

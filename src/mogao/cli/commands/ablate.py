@@ -29,8 +29,8 @@ def command(
 ) -> None:
     """Train and score every ablation in the recipe's paper, and print the table. The same command resumes."""
     from mogao.training.ablation.study import ablate
+    from mogao.training.distributed import keep_freed_memory, open_machine
     from mogao.training.loop import Job
-    from mogao.training.machine import keep_freed_memory, open_machine
     from mogao.training.recipe import load_recipe
 
     job = Job(load_recipe(recipe, overrides or [], steps), content, style, output, None, cache, networks)

@@ -8,9 +8,9 @@ import typer
 from mogao.cli import options
 from mogao.cli.console import progress
 from mogao.cli.options import DEFAULTS
-from mogao.painting.catalog import DEFAULT_STYLE
-from mogao.painting.settings import Settings
+from mogao.settings import Settings
 from mogao.storage import protect_inputs
+from mogao.styles.catalog import DEFAULT_STYLE
 
 
 def command(
@@ -33,8 +33,8 @@ def command(
     )
     protect_inputs(filter(None, [style, model]), [output])
 
-    from mogao.painting.export import export_onnx
-    from mogao.painting.stylizer import Stylizer
+    from mogao.pipelines.export import export_onnx
+    from mogao.pipelines.stylizer import Stylizer
 
     with progress("Exporting"):
         export_onnx(output, style, stylizer=Stylizer(model), **settings.model_dump())

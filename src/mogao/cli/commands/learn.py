@@ -20,8 +20,8 @@ def command(
     device: Device = "cpu",
 ) -> None:
     """Make a style file from one picture or a collection."""
+    from mogao.training.distributed import keep_freed_memory
     from mogao.training.learning import learn
-    from mogao.training.machine import keep_freed_memory
 
     keep_freed_memory()
     with progress("Learning") as advance:

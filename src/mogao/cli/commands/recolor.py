@@ -11,11 +11,11 @@ from mogao.cli import options
 from mogao.cli.console import progress, say
 from mogao.cli.options import DEFAULTS
 from mogao.errors import MogaoError
-from mogao.painting.settings import Controls
+from mogao.settings import Controls
 from mogao.storage import protect_inputs
 
 if TYPE_CHECKING:
-    from mogao.painting.recoloring.regions import Region
+    from mogao.conservation.regions import Region
 
 
 def command(
@@ -65,12 +65,12 @@ def command(
     if not (references or pins or luts):
         raise MogaoError("there is nothing to recolour from: give --reference, --pin or --lut")
 
+    from mogao.conservation.recolorer import Recolorer
+    from mogao.conservation.result import lut_paths, report_path
     from mogao.media import provenance
     from mogao.media.formats import PICTURE_SUFFIXES, output_format
     from mogao.media.pictures import open_picture
-    from mogao.painting.plan import Task, is_folder_run, plan
-    from mogao.painting.recoloring.recolorer import Recolorer
-    from mogao.painting.recoloring.result import lut_paths, report_path
+    from mogao.pipelines.plan import Task, is_folder_run, plan
 
     many = is_folder_run(inputs, output)
     tasks = plan(inputs, output, pyramid) if many else [Task(inputs[0], Path(output))]
@@ -125,9 +125,9 @@ def _regions(
     references: Sequence[list[Path]], pins: Sequence[str], masks: Sequence[Path], luts: Sequence[Path]
 ) -> list["Region"]:
     """One region for each mask. As with styles, one reference serves them all, or each has its own."""
+    from mogao.conservation.pins import parse_pins
+    from mogao.conservation.regions import Region
     from mogao.media.pictures import open_picture
-    from mogao.painting.recoloring.pins import parse_pins
-    from mogao.painting.recoloring.regions import Region
 
     count = max(len(masks), 1)
     if luts and (references or pins):

@@ -18,7 +18,7 @@ def command(
     """Paint and recolour in the browser."""
     import numpy as np
 
-    from mogao.painting.stylizer import Stylizer
+    from mogao.pipelines.stylizer import Stylizer
     from mogao.studio.server import listen, studio
 
     chosen = (*(["--model", str(model.resolve())] if model else []), *(["--device", device] if device != "cpu" else []))

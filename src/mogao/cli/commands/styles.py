@@ -1,6 +1,6 @@
 """`mogao styles`."""
 
-from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE
+from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
 
 def command() -> None:

@@ -10,9 +10,9 @@ from mogao.cli import options
 from mogao.cli.console import progress, say
 from mogao.cli.options import DEFAULTS
 from mogao.errors import MogaoError
-from mogao.painting.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
-from mogao.painting.settings import Settings
+from mogao.settings import Settings
 from mogao.storage import protect_inputs
+from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
 
 
 def command(
@@ -61,8 +61,8 @@ def command(
         raise MogaoError(f"there is no weights file or training run called {model}")
 
     from mogao.media.masks import Mask, open_mask
-    from mogao.painting import batch, files
-    from mogao.painting.plan import Task, is_folder_run, plan
+    from mogao.pipelines import batch, files
+    from mogao.pipelines.plan import Task, is_folder_run, plan
 
     many = is_folder_run(inputs, output)
     tasks = plan(inputs, output, pyramid) if many else [Task(inputs[0], Path(output))]
@@ -74,7 +74,7 @@ def command(
     if len(tasks) == 1:
         picture = files.check_file(*tasks[0], settings, opened, pyramid)
 
-    from mogao.painting.stylizer import Stylizer  # Only now, so that a mistake above does not wait for PyTorch.
+    from mogao.pipelines.stylizer import Stylizer  # Only now, so that a mistake above does not wait for PyTorch.
 
     stylizer = Stylizer(model, device)
     encoded = [stylizer.style(style) for style in styles]

@@ -34,8 +34,8 @@ def command(
     device: Device = "cpu",
 ) -> None:
     """Train a network from a recipe. The same command resumes a run that was stopped."""
+    from mogao.training.distributed import keep_freed_memory, open_machine
     from mogao.training.loop import Job, train
-    from mogao.training.machine import keep_freed_memory, open_machine
     from mogao.training.recipe import load_recipe
 
     job = Job(load_recipe(recipe, overrides or [], steps), content, style, output, start, cache, networks)

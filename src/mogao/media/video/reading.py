@@ -14,7 +14,7 @@ from av.container import InputContainer
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 
 from mogao.errors import MogaoError
-from mogao.media import spaces, upright, vips
+from mogao.media import profiles, upright, vips
 from mogao.media.formats import check_video_size
 from mogao.storage import PathLike, check_readable, file_hash
 
@@ -101,7 +101,7 @@ class Video:
             src_colorspace=Colorspace.ITU709 if frame.colorspace == _UNTAGGED and frame.height >= 720 else None,
             interpolation=PRECISE,
         ).to_ndarray()
-        return upright.turn(pixels if table is None else spaces.to_8_bits(look_up(table, pixels)), self.orientation)
+        return upright.turn(pixels if table is None else profiles.to_8_bits(look_up(table, pixels)), self.orientation)
 
 
 def open_video(path: PathLike) -> Video:

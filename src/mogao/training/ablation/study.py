@@ -13,8 +13,8 @@ from mogao.storage import atomic, file_hash
 from mogao.training.ablation.exam import Exam, Scores
 from mogao.training.ablation.rows import ROWS
 from mogao.training.ablation.table import table
+from mogao.training.distributed import DistributedContext
 from mogao.training.loop import Job, train
-from mogao.training.machine import Machine
 from mogao.training.recipe import changed
 
 
@@ -35,7 +35,7 @@ def runs(job: Job, rows: Sequence[str], seeds: int) -> list[tuple[str, Job]]:
 
 def ablate(
     job: Job,
-    machine: Machine,
+    machine: DistributedContext,
     rows: Sequence[str] = (),
     seeds: int = 2,
     pairs: int = 400,

@@ -1,0 +1,59 @@
+"""The colours of a picture, in its own space and at full depth."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from mogao.color.cells import Cells, split_into_cells
+from mogao.conservation.gamut import gamut_of
+from mogao.errors import MogaoError
+from mogao.media import profiles
+from mogao.media.arrays import join
+from mogao.media.pictures import Picture
+
+_SIDE = 1280
+_SAMPLES = 12_000
+_CELLS = 160
+
+
+class Survey:
+    """A small copy of a picture, read once."""
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture, self.gamut = picture, gamut_of(picture)
+        scale = min(_SIDE / max(picture.size), 1)
+        self.size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        # A sharper kernel would ring at every line, with colours that are not on the wall.
+        return join(self.picture.strips(self.size, kernel="linear"), self.size[1])
+
+    def for_screen(self, pixels: np.ndarray) -> np.ndarray:
+        """Pixels in the picture's space -> uint8 in sRGB."""
+        return profiles.to_8_bits(profiles.to_srgb(pixels, self.picture.profile))
+
+    def sample(self, mask: np.ndarray | float = 1.0) -> np.ndarray:
+        """CIELAB [n, 3] of pixels that are neither transparent nor masked out. Empty if there are none."""
+        weights = np.ones(self.pixels.shape[:2]) * mask**2  # A soft edge mostly shows the pigment next door.
+        if self.picture.has_alpha:
+            weights *= self.pixels[..., 3].clip(0)
+        if not weights.any():
+            return np.empty((0, 3))
+        chosen = np.random.default_rng(0).choice(weights.size, _SAMPLES, p=weights.ravel() / weights.sum())
+        return self.gamut.to_lab(self.pixels.reshape(weights.size, -1)[chosen, :3])
+
+
+def summarize(samples: np.ndarray) -> Cells:
+    return split_into_cells(samples, _CELLS) if len(samples) else Cells(samples, np.empty(0))
+
+
+def reference_cells(references: Sequence[Picture]) -> Cells:
+    """The colours of several pictures together. Each picture counts the same, whatever its size."""
+    samples = [np.empty((0, 3))]
+    for reference in references:
+        samples.append(Survey(reference).sample())
+        if not len(samples[-1]):
+            raise MogaoError(f"the reference {reference.name} is transparent all over")
+    return summarize(np.vstack(samples))

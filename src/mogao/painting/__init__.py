@@ -1,1 +1,0 @@
-"""From pixels and a style to painted pixels."""

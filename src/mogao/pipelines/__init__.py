@@ -1,0 +1,1 @@
+"""Whole jobs: pictures in memory, files, folders, video and export."""

@@ -1,0 +1,1 @@
+"""Painting video so that the paint holds still."""

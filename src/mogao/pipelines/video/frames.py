@@ -1,0 +1,82 @@
+"""Painting a stream of frames."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from mogao.errors import MogaoError
+from mogao.media import vips
+from mogao.media.arrays import PictureLike, as_picture, join, same_kind
+from mogao.media.formats import video_format
+from mogao.media.masks import HeldMask
+from mogao.media.pictures import Picture
+from mogao.pipelines.files import Job, Progress, make_job
+from mogao.pipelines.scale import output_size
+from mogao.pipelines.strips import paint_strips
+from mogao.pipelines.video.temporal import Shot
+from mogao.storage import PathLike
+
+if TYPE_CHECKING:
+    from mogao.media.video.reading import Frame, Video
+
+
+def paint_frames(
+    frames: Iterable[PictureLike],
+    style: Any = None,
+    mask: PictureLike | None = None,
+    *,
+    rate: float = 30,
+    **options: Any,
+) -> Iterator[Any]:
+    """Paint the frames of a video steadily, and yield each as soon as it is given: an array for an array, else PIL.
+
+    `rate` is in frames a second. The options are those of `paint_file`.
+    """
+    if isinstance(frames, str | os.PathLike):
+        raise MogaoError("paint_frames takes the frames themselves; for a video file, use paint_file")
+    if not rate > 0:
+        raise MogaoError(f"rate should be greater than 0, not {rate!r}")
+    job = make_job(style, mask, **options)
+    painter = _painter(job)
+
+    def paint(frame: PictureLike) -> Any:
+        picture = as_picture(frame)
+        strips = painter(picture, 1 / rate)
+        return same_kind(frame, strips, picture, output_size(*picture.size, job.settings.size))
+
+    return map(paint, frames)
+
+
+def paint_video(job: Job, video: "Video", output: PathLike, progress: Progress | None = None) -> None:
+    """Stream the painted video into `output`. One frame is painted while the next is decoded and the last encoded."""
+    from mogao.media.video.writing import write_video
+
+    size, painter = output_size(*video.size, job.settings.size), _painter(job)
+    video_format(output, size, job.pyramid)
+
+    def painted() -> Generator["Frame"]:
+        last = 0
+        with closing(video.frames()) as frames, ThreadPoolExecutor(1) as pool:
+            ahead = pool.submit(next, frames, None)
+            while frame := ahead.result():
+                ahead = pool.submit(next, frames, None)
+                strips = painter(as_picture(frame.pixels), float((frame.pts - last) * video.time_base))
+                yield frame._replace(pixels=join(strips, size[1]))
+                last = frame.pts
+                if progress:
+                    progress(video.share(frame))
+
+    with closing(painted()) as frames:
+        write_video(output, frames, video, size, job.record(video))
+
+
+def _painter(job: Job) -> Callable[[Picture, float], vips.Strips]:
+    """Paints the next frame, given the seconds since the last."""
+    shot = Shot(job.stylizer, job.settings)
+    regions = [(style, mask and HeldMask(mask.picture, mask.alpha_only)) for style, mask in job.regions]
+    return lambda picture, seconds: paint_strips(
+        job.stylizer, picture, regions, job.settings, partial(shot.prepare, seconds=seconds)
+    )

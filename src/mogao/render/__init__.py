@@ -1,0 +1,1 @@
+"""From a network's drawing and a style's materials to pixels."""

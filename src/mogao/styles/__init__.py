@@ -1,0 +1,1 @@
+"""What a style is: the analysis of a picture, the catalogue, style files and blends."""

@@ -1,1 +1,0 @@
-"""The shipped weights' last stages, which learn marks from real pictures."""

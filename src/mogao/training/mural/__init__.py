@@ -1,1 +1,0 @@
-"""The objective of the shipped weights: copy a draft of a mural."""

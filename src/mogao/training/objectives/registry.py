@@ -1,0 +1,20 @@
+"""The objectives that a recipe can name."""
+
+from mogao.training.objectives.base import Objective
+from mogao.training.objectives.brushwork import BrushworkObjective
+from mogao.training.objectives.dh_mamba import PaperObjective
+from mogao.training.objectives.distill import TidyObjective
+from mogao.training.objectives.mural import MuralObjective
+from mogao.training.objectives.polish import PolishObjective
+from mogao.training.objectives.sketch import SketchObjective
+from mogao.training.objectives.stymam import AdversarialObjective
+
+OBJECTIVES: dict[str, type[Objective]] = {
+    "dh-mamba": PaperObjective,
+    "mural": MuralObjective,
+    "brushwork": BrushworkObjective,
+    "tidy": TidyObjective,
+    "stymam": AdversarialObjective,
+    "stymam-sketch": SketchObjective,
+    "stymam-polish": PolishObjective,
+}

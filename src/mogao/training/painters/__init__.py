@@ -1,1 +1,0 @@
-"""StyMam's objectives, and learning a style from a user's pictures."""
