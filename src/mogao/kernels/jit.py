@@ -2,10 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+
+from mogao.kernels.fingerprint import source_fingerprint
 
 
 class _Announcer(event.Listener):
@@ -22,12 +26,21 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
+class _Cache(FunctionCache):
+    """Numba's own cache watches only the function's file, though it compiles in whatever that file imports."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        index = self._cache_file
+        index._source_stamp = index._source_stamp, source_fingerprint(function.__module__)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, release the GIL while running, and keep the machine code on disk.
 
-    The disk cache follows the function's own file only: after editing `simd.py`, delete the `*.nbi` files.
+    A kernel is compiled again after a change to its module, or to any module of the package that this imports.
     """
-    try:
-        return njit(nogil=True, error_model="numpy", cache=True)(function)
-    except RuntimeError:  # Numba found no folder that it may write to
-        return njit(nogil=True, error_model="numpy")(function)
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # Numba found no folder that it may write to
+        compiled._cache = _Cache(function)
+    return compiled
