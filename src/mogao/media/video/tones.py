@@ -6,13 +6,15 @@ FFmpeg's scaler can do this too, but takes seconds to start, and either dims whi
 from functools import cache
 
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorTrc
 
 from mogao.color.lut import identity
 
-_TO_709: dict[int, list[list[float]]] = {
-    ColorPrimaries.BT2020: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
-    ColorPrimaries.SMPTE432: [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]],
+# The numbers by which ITU-T H.273 names them, as do video, AVIF's nclx and PNG's cICP.
+_BT2020, _DISPLAY_P3 = 9, 12
+_PQ, _HLG = 16, 18
+_TO_709 = {
+    _BT2020: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
+    _DISPLAY_P3: [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]],
 }
 _WHITE_NITS = 203
 _SHOULDER = 0.5  # Light up to this share of white is kept as it is, and all above is eased into what is left.
@@ -21,11 +23,11 @@ _SHOULDER = 0.5  # Light up to this share of white is kept as it is, and all abo
 @cache
 def tone_table(transfer: int, primaries: int) -> np.ndarray | None:
     """A table for `lut.look_up`, or None for video that needs none."""
-    is_hdr = transfer in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+    is_hdr = transfer in (_PQ, _HLG)
     if not is_hdr and primaries not in _TO_709:
         return None
     signal = identity(49)
-    light = (_pq if transfer == ColorTrc.SMPTE2084 else _hlg)(signal) / _WHITE_NITS if is_hdr else signal**2.4
+    light = (_pq if transfer == _PQ else _hlg)(signal) / _WHITE_NITS if is_hdr else signal**2.4
     light = (light @ np.transpose(_TO_709.get(primaries, np.eye(3)))).clip(0)
     if is_hdr:  # All channels are scaled alike, so that bright colours keep their hue.
         peak = light.max(-1, keepdims=True).clip(_SHOULDER)
