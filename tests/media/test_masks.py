@@ -1,10 +1,13 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import pyvips
 from PIL import Image
 
 from mogao import MogaoError
-from mogao.media.masks import open_mask
+from mogao.media import vips
+from mogao.media.masks import MaskStack, open_mask
 
 SIZE = (90, 60)
 
@@ -74,3 +77,27 @@ def test_another_shape_is_refused(soft):
 def test_a_mask_that_selects_nothing_is_pointed_out(soft):
     with pytest.warns(UserWarning, match="selects nothing"):
         open_mask(soft // 255, SIZE).reduced(*SIZE)
+
+
+def test_a_stack_gives_each_masks_own_weights_as_often_as_it_is_asked(soft, thin_strips):
+    arrays = [soft, None, soft[::-1, ::-1], np.random.default_rng(0).integers(256, size=(60, 90), dtype=np.uint8)]
+    stack, cuts = MaskStack([None if one is None else open_mask(one) for one in arrays], SIZE), vips.cuts(*SIZE)
+    assert len(cuts) > 1
+    for number, (top, rows) in 2 * list(enumerate(cuts)):
+        for array, weight in zip(arrays, stack[number], strict=True):
+            np.testing.assert_allclose(weight, 1 if array is None else array[top : top + rows] / 255, atol=1e-6)
+
+
+def test_a_stack_does_not_hold_its_masks_in_memory(monkeypatch):
+    monkeypatch.setattr(vips, "STRIP_PIXELS", 300 * 300)
+    noise = open_mask(np.random.default_rng(0).random((300, 300)))
+    tracemalloc.start()
+    stack = MaskStack([noise] * 16, (300, 300))
+    weights, held = stack[0], tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 2 * np.asarray(weights[-1]).nbytes
+
+
+def test_too_many_masks_are_refused():
+    with pytest.raises(MogaoError, match="65 masks are over the limit of 64"):
+        MaskStack([None] * 65, SIZE)

@@ -1,14 +1,24 @@
 """Masks: white is changed, black is left alone, and grey is in between."""
 
 import warnings
+import weakref
+import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from tempfile import SpooledTemporaryFile
+from threading import Lock
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mogao.errors import MogaoError
 from mogao.media import vips
 from mogao.media.arrays import PictureLike, as_picture, join
 from mogao.media.pictures import Picture, PictureFile, same_shape
+
+MAX_MASKS = 64
 
 # What is this near to black or white is taken as such: the specks that JPEG leaves, and otherwise only rounding.
 _JPEG_NOISE, _ROUNDING = 0.04, 0.003
@@ -53,6 +63,59 @@ class HeldMask(Mask):
         if size not in self.held:
             self.held[size] = list(super().strips(size))
         return iter(self.held[size])
+
+
+class MaskStack:
+    """Masks at one size, in memory that does not grow with their number.
+
+    They are decoded once, one after another. The first strip's worth of weights stays in memory, and the rest waits
+    compressed in a temporary file.
+    """
+
+    def __init__(self, masks: Sequence[Mask | None], size: vips.Size) -> None:
+        check_mask_count(len(masks))
+        self.size, self._room = size, vips.STRIP_PIXELS
+        self._file, self._lock = SpooledTemporaryFile(2**20), Lock()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        white = [1.0] * len(vips.cuts(*size))
+        columns = [[self._store(weight) for _, weight in mask.strips(size)] if mask else white for mask in masks]
+        self._strips = list(zip(*columns, strict=True))
+
+    def __getitem__(self, strip: int) -> list[ArrayLike]:
+        """Each mask's weight in one of the strips of `vips.cuts`. A mask of None has the weight 1."""
+        return [_Lazy(partial(self._load, *one)) if isinstance(one, tuple) else one for one in self._strips[strip]]
+
+    def _store(self, weight: np.ndarray) -> Any:
+        if weight.min() == weight.max():
+            return float(weight[0, 0])
+        if weight.size <= self._room:
+            self._room -= weight.size
+            return weight
+        try:
+            return self._file.tell(), self._file.write(zlib.compress(weight.data, 1)), weight.shape
+        except OSError as error:
+            raise MogaoError(f"cannot keep the masks in the temporary folder: {error.strerror}") from error
+
+    def _load(self, start: int, length: int, shape: tuple[int, int]) -> np.ndarray:
+        with self._lock:
+            self._file.seek(start)
+            packed = self._file.read(length)
+        return np.frombuffer(zlib.decompress(packed, bufsize=4 * shape[0] * shape[1]), np.float32).reshape(shape)
+
+
+@dataclass(frozen=True)
+class _Lazy:
+    """An array that is read each time NumPy asks for it."""
+
+    load: Callable[[], np.ndarray]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return self.load()
+
+
+def check_mask_count(count: int) -> None:
+    if count > MAX_MASKS:
+        raise MogaoError(f"{count} masks are over the limit of {MAX_MASKS}")
 
 
 def open_mask(source: PictureLike | Mask, size: vips.Size | None = None) -> Mask:
