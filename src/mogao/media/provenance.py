@@ -1,14 +1,17 @@
-"""The XMP record that says an output was computed, how, and from what."""
+"""The record that says an output was computed, how, and from what."""
 
+import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
 import pyvips
 
-from mogao.media import vips
+from mogao.media import checksum, vips
 from mogao.media.rights import Rights, parse_xmp
 from mogao.storage import PathLike
 
@@ -17,6 +20,7 @@ RECOLORED = "algorithmicallyEnhanced"
 
 _TOOL = f"Mogao {version('mogao')}"
 _NAMESPACE = "urn:mogao:record:1"
+_LONGEST_RECORD = 30_000  # A JPEG has 64 kB for the whole packet.
 _PACKET = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
@@ -31,16 +35,33 @@ def record(source_type: str, **facts: Any) -> dict[str, Any]:
 
     The facts are settings and hashes, of any type that JSON holds. Give no path.
     """
-    return json.loads(json.dumps({"tool": _TOOL, "source_type": source_type, **facts}))
+    made = {"tool": _TOOL, "source_type": source_type, **facts}
+    if len(text := json.dumps(made)) > _LONGEST_RECORD:
+        made["regions"] = {"sha256": hashlib.sha256(text.encode()).hexdigest()}
+    return json.loads(json.dumps(made))
+
+
+def dumps(made: Mapping[str, Any]) -> str:
+    """A record as one line of JSON, with room for the checksum that `checksum.sealed` fills in."""
+    return json.dumps({**made, "checksum": checksum.BLANK})
+
+
+def loads(text: str) -> dict[str, Any] | None:
+    """The inverse of `dumps`, or None for other text."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(found := json.loads(text), dict):
+            return {name: fact for name, fact in found.items() if name != "checksum"}
+    return None
 
 
 def read_record(path: PathLike) -> dict[str, Any] | None:
-    """The record in a file, equal to the one that was written; None if Mogao did not write the file."""
-    try:
-        found = json.loads(parse_xmp(vips.load(path)).findtext(f".//{{{_NAMESPACE}}}Record", ""))
-    except (pyvips.Error, json.JSONDecodeError):
-        return None
-    return found if isinstance(found, dict) else None
+    """The record in a picture, LUT or report, equal to the one that was written; None if it has none."""
+    with suppress(pyvips.Error, OSError):
+        if Path(path).suffix.lower() not in (".cube", ".html", ".htm"):
+            return loads(parse_xmp(vips.load(path)).findtext(f".//{{{_NAMESPACE}}}Record", ""))
+        with Path(path).open(encoding="utf-8", errors="replace") as file:
+            return loads(file.read(2 * _LONGEST_RECORD).partition("Record: ")[2].partition("\n")[0])
+    return None
 
 
 def packet(made: Mapping[str, Any] | None, rights: Rights) -> bytes:
@@ -50,7 +71,7 @@ def packet(made: Mapping[str, Any] | None, rights: Rights) -> bytes:
         properties |= {
             "dc:description": _text("A computed hypothesis, not a record of how the subject looks or once looked."),
             "Iptc4xmpExt:DigitalSourceType": f"http://cv.iptc.org/newscodes/digitalsourcetype/{made['source_type']}",
-            "mogao:Record": escape(json.dumps(made)),
+            "mogao:Record": escape(dumps(made)),
         }
     if rights.copyright:
         properties["dc:rights"] = _text(rights.copyright)

@@ -7,10 +7,10 @@ import numpy as np
 import pyvips
 
 from mogao.errors import MogaoError
-from mogao.media import formats, patches, provenance, vips
+from mogao.media import checksum, formats, patches, provenance, vips
 from mogao.media.feed import feed
 from mogao.media.pictures import Picture
-from mogao.storage import PathLike, atomic
+from mogao.storage import PathLike
 
 _PYRAMID = {"tile": True, "tile_width": 256, "tile_height": 256, "pyramid": True}
 _CLASSIC_TIFF_BYTES = 3_900_000_000  # Under 4 GiB, with room for pixels that do not compress.
@@ -46,7 +46,7 @@ def write_picture(
         "exif-data": like.rights.exif() if tags else None,
     }
 
-    with atomic(path) as temporary:
+    with checksum.sealed(path) as temporary:
 
         def save(image: pyvips.Image) -> None:
             across, down = like.dpi or (72, 72)
