@@ -66,7 +66,8 @@ WEBM = VideoFormat("WebM", "webm", "libvpx-vp9", _VP9, sounds=("opus", "vorbis")
 GIF = VideoFormat("GIF", "gif", "gif")
 
 WRITABLE_VIDEO = {".mp4": MP4, ".m4v": MP4, ".mov": MOV, ".webm": WEBM, ".gif": GIF}
-VIDEO_SUFFIXES = frozenset({*WRITABLE_VIDEO, ".mkv", ".avi", ".mts", ".m2ts", ".mpg", ".mpeg", ".3gp"}) - {".gif"}
+_OTHER_VIDEO = ".mkv .avi .ts .mts .m2ts .m2t .mpg .mpeg .vob .3gp .3g2 .flv .f4v .wmv .asf .ogv .mxf .dv"
+VIDEO_SUFFIXES = frozenset({*WRITABLE_VIDEO, *_OTHER_VIDEO.split()}) - {".gif"}
 MAX_VIDEO_SIDE = 8192
 
 

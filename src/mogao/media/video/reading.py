@@ -90,7 +90,7 @@ class Video:
 
     def _pixels(self, frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
         from mogao.color.lut import look_up  # Files are checked before Numba is loaded.
-        from mogao.media.video.tones import tone_table
+        from mogao.media.tones import tone_table
 
         table = tone_table(frame.color_trc, frame.color_primaries)
         pixels = converter.reformat(
