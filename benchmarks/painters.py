@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from mogao import Stylizer
-from mogao.evaluation.judge import Judge
+from mogao.evaluation.metric_networks import MetricNetworks
 from mogao.evaluation.metrics import fid
 from mogao.media.folders import find_pictures, spread
 from mogao.media.pictures import open_picture
@@ -37,16 +37,16 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=512, help="to paint at; the default is the paper's")
     parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
-    judge, stylizer = Judge(fast=True), Stylizer(arguments.model)
+    scorer, stylizer = MetricNetworks(fast=True), Stylizer(arguments.model)
     photos = list(pictures(arguments.data / "photos/test", arguments.count))
-    untouched = judge.features(photos)
+    untouched = scorer.features(photos)
     print("| Style | Test pictures | Photos | Painted | Training pictures | Share of the way |")
     print("|---|---|---|---|---|---|")
     for pair in arguments.pairs:
         name, _, collection = pair.partition("=")
         folder, style = arguments.data / (collection or name), stylizer.style(name)
-        test, training = (judge.features(pictures(folder / part, len(photos))) for part in ("test", "train"))
-        painted = judge.features(stylizer(photo, style, size=arguments.size) for photo in photos)
+        test, training = (scorer.features(pictures(folder / part, len(photos))) for part in ("test", "train"))
+        painted = scorer.features(stylizer(photo, style, size=arguments.size) for photo in photos)
         start, reached, limit = (fid(features, test) for features in (untouched, painted, training))
         share = (start - reached) / (start - limit)
         print(f"| `{name}` | {len(test)} | {start:.0f} | {reached:.0f} | {limit:.0f} | {share:.0%} |", flush=True)

@@ -18,8 +18,8 @@ import typer
 
 import mogao
 from mogao.evaluation import metrics
-from mogao.evaluation.judge import Judge
-from mogao.evaluation.samples import open_folder, real_crops, square
+from mogao.evaluation.metric_networks import MetricNetworks
+from mogao.evaluation.samples import as_pixels, as_tensor, open_folder, real_crops, square
 from mogao.media.folders import spread
 
 Painter = Callable[[np.ndarray, int], np.ndarray]  # a photo and the number of a style
@@ -29,8 +29,7 @@ def peer_painter(file: Path, styles: list[np.ndarray]) -> Painter:
     paint = runpy.run_path(str(file))["paint"]
 
     def painter(photo: np.ndarray, style: int) -> np.ndarray:
-        out = paint(*(torch.tensor(x[None]).permute(0, 3, 1, 2) / 255 for x in (photo, styles[style])))
-        return (out[0].clamp(0, 1) * 255).round().byte().permute(1, 2, 0).numpy()
+        return as_pixels(paint(as_tensor(photo), as_tensor(styles[style])))
 
     return painter
 
@@ -56,24 +55,25 @@ def main(
     styles = [square(picture, size) for picture in spread(collection, pairs)]
     painters = {str(file): peer_painter(file, styles) for file in peer or []}
     painters |= {str(path or "Mogao"): mogao_painter(path, styles) for path in [None] * shipped + (model or [])}
-    judge, compared = Judge(fast=fast), spread(range(len(contents)), lpips_pairs)
-    real = judge.features(real_crops(collection, size))
+    scorer, compared = MetricNetworks(fast=fast), spread(range(len(contents)), lpips_pairs)
+    real = scorer.features(real_crops(collection, size))
     features, distances = [], []
     for i, (content, style) in enumerate(zip(contents, cycle(range(len(styles))))):
         photo = square(content, size)
         with torch.no_grad():
             outputs = [paint(photo, style) for paint in painters.values()]
-        features.append(judge.features(outputs))
+        features.append(scorer.features(outputs))
         if i in compared:
-            distances.append(judge.distances(photo, outputs, cfsd=False))
+            original = scorer.activations(photo)
+            distances.append([scorer.lpips(original, scorer.activations(output)) for output in outputs])
 
-    print(f"{len(contents)} pairs at {size} px, LPIPS on {len(compared)}, {len(real)} real crops, {judge.dtype}\n")
+    print(f"{len(contents)} pairs at {size} px, LPIPS on {len(compared)}, {len(real)} real crops, {scorer.dtype}\n")
     print(
         "| | ArtFID | FID | KID | LPIPS | ArtFID ratio | FID ratio | LPIPS ratio |\n|---|---|---|---|---|---|---|---|"
     )
     first = None
     for k, (name, ours) in enumerate(zip(painters, torch.stack(features, 1), strict=True)):
-        fid, lpips = metrics.fid(ours, real), fmean(row[k].lpips for row in distances)
+        fid, lpips = metrics.fid(ours, real), fmean(row[k] for row in distances)
         scores = metrics.artfid(fid, lpips), fid, lpips
         first = first or scores
         ratios = " | ".join(f"{score / base:.3f}" for score, base in zip(scores, first, strict=True))

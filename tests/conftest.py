@@ -16,3 +16,14 @@ def peers():
         for part in parts:
             patch.setitem(sys.modules, f"torchvision{part}", MagicMock(FrozenBatchNorm2d=type("Unused", (), {})))
         return SimpleNamespace(timm=pytest.importorskip("timm"), lpips=pytest.importorskip("lpips"))
+
+
+@pytest.fixture
+def hub_networks(tmp_path):
+    """A folder for `--networks`, with links to the hub's VGG-16 and Inception v3."""
+    from huggingface_hub import hf_hub_download
+
+    (folder := tmp_path / "networks").mkdir()
+    for name in ("vgg16", "inception_v3"):
+        (folder / f"{name}.safetensors").symlink_to(hf_hub_download(f"timm/{name}.tv_in1k", "model.safetensors"))
+    return folder

@@ -5,7 +5,7 @@ from safetensors.torch import load_file, save_file
 
 from mogao import MogaoError
 from mogao.evaluation.dino import TAPS, Dino
-from mogao.evaluation.networks import standardized
+from mogao.evaluation.pretrained import standardized
 
 BLOCK = {"norm1": "norm1", "norm2": "norm2", "mlp.fc1": "mlp.fc1", "mlp.fc2": "mlp.fc2"}
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 from scipy.linalg import sqrtm
 from scipy.special import rel_entr, softmax
+from skimage.metrics import structural_similarity
 
 from mogao import MogaoError
 from mogao.evaluation import metrics
@@ -48,3 +49,13 @@ def test_cfsd_in_row_blocks_is_the_divergence_of_the_whole_maps():
     tokens = features.double().flatten(3).numpy() / 8
     content, output = softmax(tokens.swapaxes(2, 3) @ tokens, axis=3)
     np.testing.assert_allclose(metrics.cfsd(*features), rel_entr(content, output).sum((1, 2)), rtol=1e-4)
+
+
+@pytest.mark.parametrize("noise", [0, 0.02, 0.5])
+def test_ssim_is_scikit_images_with_the_papers_window(noise):
+    rng = np.random.default_rng(0)
+    a = rng.random((2, 3, 5, 6)).repeat(7, 2).repeat(8, 3)
+    b = (a + noise * rng.normal(1, size=a.shape)).clip(0, 1)
+    options = {"gaussian_weights": True, "use_sample_covariance": False, "data_range": 1, "channel_axis": 0}
+    expected = [structural_similarity(x, y, **options) for x, y in zip(a, b, strict=True)]
+    np.testing.assert_allclose(metrics.ssim(torch.tensor(a), torch.tensor(b)), expected, rtol=1e-9)

@@ -6,8 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mogao.errors import MogaoError
-from mogao.evaluation.networks import REPOSITORIES, read_weights, standardized
+from mogao.evaluation.pretrained import Weights, read_weights, standardized
 
 WIDTH, PATCH = 384, 14
 TAPS = (2, 5, 8)
@@ -18,10 +17,8 @@ _HEADS, _TRAINED_GRID = 6, 37
 class Dino(nn.Module):
     def __init__(self, folder: Path | None = None) -> None:
         super().__init__()
-        weights = read_weights("dinov2", folder, "embeddings.", *(f"encoder.layer.{i}." for i in range(TAPS[-1] + 1)))
-        places = weights.get("embeddings.position_embeddings", torch.empty(0))
-        if len(weights) != 5 + 18 * (TAPS[-1] + 1) or places.shape != (1, 1 + _TRAINED_GRID**2, WIDTH):
-            raise MogaoError(f"the file for dinov2 does not hold the weights of {REPOSITORIES['dinov2']}")
+        layers = (f"encoder.layer.{i}." for i in range(TAPS[-1] + 1))
+        weights = read_weights("dinov2", folder, ("embeddings.", *layers), _complete)
         self.weights = nn.ParameterDict({key.replace(".", "/"): x for key, x in weights.items()}).requires_grad_(False)
 
     def forward(self, rgb: Tensor) -> list[Tensor]:
@@ -55,3 +52,9 @@ class Dino(nn.Module):
 
     def _norm(self, name: str, x: Tensor) -> Tensor:
         return F.layer_norm(x, [WIDTH], self.weights[f"{name}/weight"], self.weights[f"{name}/bias"], 1e-6)
+
+
+def _complete(weights: Weights) -> bool:
+    """The embeddings have 5 tensors, and each layer has 18."""
+    positions = weights.get("embeddings.position_embeddings", torch.empty(0))
+    return len(weights) == 5 + 18 * (TAPS[-1] + 1) and positions.shape == (1, 1 + _TRAINED_GRID**2, WIDTH)

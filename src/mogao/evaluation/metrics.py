@@ -1,4 +1,4 @@
-"""The five scores, as functions of features. `judge.py` runs the networks that give those features."""
+"""The scores, as functions of pixels or features. `metric_networks.py` runs the networks that give the features."""
 
 from collections.abc import Sequence
 
@@ -59,6 +59,37 @@ def cfsd(content: Tensor, output: Tensor) -> Tensor:
         p, q = (a_rows @ a.mT).log_softmax(2), (b_rows @ b.mT).log_softmax(2)
         total += (p - q).mul_(p.exp()).sum((1, 2))
     return total
+
+
+def ssim(content: Tensor, output: Tensor) -> Tensor:
+    """SSIM with the Gaussian window of Wang et al. (2004): [batch, 3, H, W] from 0 to 1 -> [batch]."""
+    window = (torch.arange(-5, 6, dtype=torch.float64).square() / (-2 * 1.5**2)).softmax(0)
+    a, b = content.cpu().double(), output.cpu().double()
+
+    def mean(x: Tensor) -> Tensor:
+        return (x.unfold(2, len(window), 1) @ window).unfold(3, len(window), 1) @ window
+
+    mean_a, mean_b = mean(a), mean(b)
+    product, squares = mean_a * mean_b, mean_a.square() + mean_b.square()
+    luminance = (2 * product + 0.01**2) / (squares + 0.01**2)
+    structure = (2 * (mean(a * b) - product) + 0.03**2) / (mean(a.square() + b.square()) - squares + 0.03**2)
+    return (luminance * structure).mean((1, 2, 3))
+
+
+def gram(features: Tensor) -> Tensor:
+    """G(F) = F Fᵀ / (C H W), in float32 whatever the autocast: [batch, C, H, W] -> [batch, C, C]."""
+    flat = features.float().flatten(2)
+    with torch.autocast(features.device.type, enabled=False):
+        return flat @ flat.mT / flat[0].numel()
+
+
+def gram_loss(made: Sequence[Tensor], wanted: Sequence[Tensor]) -> Tensor:
+    """The squared distance between Gram matrices, summed over the layers and averaged over the batch.
+
+    Where `wanted` has the smaller batch, each of its matrices serves a run of neighbours in `made`.
+    """
+    differences = (a.unflatten(0, (len(b), -1)) - b[:, None] for a, b in zip(made, wanted, strict=True))
+    return torch.stack([difference.square().sum((2, 3)).mean() for difference in differences]).sum()
 
 
 def _checked(features: Tensor) -> Tensor:

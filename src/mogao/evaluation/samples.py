@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from mogao.errors import MogaoError
 from mogao.media.arrays import as_picture
@@ -28,6 +30,16 @@ def square(picture: Picture, size: int, share: float = 1, place: Sequence[float]
     side = round(share * scale * min(picture.size))
     top, left = (round(at * (length - side)) for at, length in zip(place, pixels.shape[:2], strict=True))
     return as_picture(pixels[top : top + side, left : left + side, :3]).reduced(size, size)
+
+
+def as_tensor(pixels: np.ndarray) -> Tensor:
+    """uint8 [H, W, 3] -> [1, 3, H, W] from 0 to 1."""
+    return torch.tensor(pixels[None]).permute(0, 3, 1, 2) / 255
+
+
+def as_pixels(rgb: Tensor) -> np.ndarray:
+    """[1, 3, H, W] from 0 to 1 -> uint8 [H, W, 3]."""
+    return (rgb[0].clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
 
 
 def real_crops(styles: Sequence[Picture], size: int, seed: int = 0) -> Iterator[np.ndarray]:

@@ -1,9 +1,9 @@
-"""`mogao.evaluate`: pair the pictures, and score them one pair at a time."""
+"""`mogao.evaluate`: score the pictures one pair at a time."""
 
-import warnings
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import cycle
+from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -14,27 +14,33 @@ import torch
 from mogao.errors import MogaoError
 from mogao.evaluation import metrics
 from mogao.evaluation.colors import BINS, hsv_counts, shares
-from mogao.evaluation.judge import Judge
+from mogao.evaluation.inception import SMALLEST_SIDE
+from mogao.evaluation.metric_networks import MetricNetworks
+from mogao.evaluation.pairing import find_pairs
+from mogao.evaluation.pretrained import PUBLISHED_FILES
 from mogao.evaluation.samples import CROPS, open_folder, real_crops, square
 from mogao.evaluation.subject import Subject
 from mogao.media.arrays import as_picture
 from mogao.media.folders import spread
-from mogao.media.pictures import Picture, same_shape
+from mogao.media.pictures import Picture
 from mogao.storage import PathLike
 
 SIZES = range(32, 1025)
 _SHEET_PAIRS, _SHEET_SIZE, _SENSITIVITY_PAIRS = 12, 256, 8
+_KEPT_STYLES = 64  # whose Gram matrices are remembered, at 2.4 MB each
 
 
 @dataclass
 class Evaluation:
-    """The scores. Those that compare an output with its photo are None for unpaired outputs."""
+    """The scores. One that compares an output with its photo, or with its style picture, is None without that."""
 
     artfid: float | None
     fid: float
     kid: float
     lpips: float | None
     cfsd: float | None
+    ssim: float | None
+    gram: float | None
     size: int
     seed: int
     samples: dict[str, int]
@@ -62,8 +68,11 @@ def evaluate(
     paint_as: str | None = None,
     size: int = 256,
     pairs: int | None = None,
+    all_pairs: bool = False,
     seed: int = 0,
-    networks: Path | None = None,
+    networks: PathLike | None = None,
+    fid_network: str = "inception_v3",
+    lpips_network: str = "vgg16",
     cfsd_network: str = "vgg16",
     fast: bool = False,
     device: str = "cpu",
@@ -71,85 +80,77 @@ def evaluate(
 ) -> Evaluation:
     """Score a folder of `outputs`, or else a model's paintings, against the pictures in `style`.
 
-    Photo i goes with output i. A model paints it in the style of picture i, going round again if there are fewer, or
-    in the one style `paint_as`. With no `content`, the outputs are unpaired and get only FID and KID.
+    A model paints photo i in the style of picture i, going round again if there are fewer. With `all_pairs` it paints
+    every photo in every style, and with `paint_as` in that one style. Outputs with no `content` get only FID and KID.
     """
-    if size not in SIZES:
-        raise MogaoError(f"size must be from {SIZES[0]} to {SIZES[-1]}, not {size}")
+    smallest = SMALLEST_SIDE if fid_network == "art_inception" else SIZES[0]
+    if size not in SIZES or size < smallest:
+        raise MogaoError(f"size must be from {smallest} to {SIZES[-1]}, not {size}")
     if seed < 0 or (pairs is not None and pairs < 2):
         raise MogaoError("pairs must be at least 2, and seed at least 0")
     if outputs is not None and (model or paint_as):
         raise MogaoError("score either a folder of outputs or a model, not both")
-    styles, folders = open_folder(style), _folders(content, outputs)
-    numbers = spread(range(len(next(iter(folders.values())))), pairs)
-    if len(numbers) < 2:
-        raise MogaoError(f"FID needs at least 2 pictures, and {outputs or content} has 1")
+    if all_pairs and paint_as:
+        raise MogaoError("paint either in every style or in one, not both")
+    styles, uncropped = open_folder(style), fid_network in PUBLISHED_FILES
+    if uncropped and len(styles) < 2:
+        raise MogaoError(f"FID on {fid_network} needs at least 2 style pictures, and {style} has 1")
+    chosen = find_pairs(content, styles, outputs, pairs, all_pairs)
     subject = Subject(model, device, paint_as) if outputs is None else None
-    judge = Judge(networks, device, cfsd_network, fast)
+    scorer = MetricNetworks(
+        networks, device, fid_network=fid_network, lpips_network=lpips_network, cfsd_network=cfsd_network, fast=fast
+    )
 
-    counts = {role: np.zeros((3, BINS)) for role in (*folders, "style", "output")}
-    real, ours, distances, sheet, responses = [], [], [], [], []
-    for crop in real_crops(styles, size, seed):
-        counts["style"] += hsv_counts(crop)
-        real.append(judge.features([crop]))
-        progress(0.1 * len(real) / (CROPS * len(styles)))
-    shown, probed = spread(numbers, _SHEET_PAIRS), spread(numbers, _SENSITIVITY_PAIRS)
-    for i, partner in zip(numbers, cycle(spread(styles, pairs))):
-        files = {role: pictures[i] for role, pictures in folders.items()}
-        if subject or len(styles) == len(folders.get("content", ())):
-            files["style"] = partner
-        pixels = {role: square(picture, size) for role, picture in files.items()}
+    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((3, BINS)))
+    real, ours, sheet, responses = [], [], [], []
+    for pixels in (square(picture, size) for picture in styles) if uncropped else real_crops(styles, size, seed):
+        counts["style"] += hsv_counts(pixels)
+        real.append(scorer.features([pixels]))
+        progress(0.1 * len(real) / (len(styles) * (1 if uncropped else CROPS)))
+
+    squares = lru_cache(3)(lambda picture: square(picture, size))
+    photo_activations = lru_cache(1)(lambda photo: scorer.activations(squares(photo)))
+    style_grams = lru_cache(_KEPT_STYLES)(lambda picture: scorer.activations(squares(picture)).grams)
+    shown, probed = (spread(range(len(chosen)), most) for most in (_SHEET_PAIRS, _SENSITIVITY_PAIRS))
+    scores = defaultdict(list)
+    for i, pair in enumerate(chosen):
+        pictures = {role: squares(picture) for role, picture in pair.items()}
         if subject:
-            pixels["output"] = subject.paint(pixels["content"], pixels["style"])
+            pictures["output"] = subject.paint(pictures["content"], pictures["style"])
             if i in probed:
-                responses.append(subject.responses(pixels["content"], pixels["style"]))
-        ours.append(judge.features([pixels["output"]]))
-        if content is not None:
-            distances += judge.distances(pixels["content"], [pixels["output"]])
-        for role in pixels.keys() - {"style"}:
-            counts[role] += hsv_counts(pixels[role])
+                responses.append(subject.responses(pictures["content"], pictures["style"]))
+        if paint_as:
+            del pictures["style"]
+        ours.append(scorer.features([pictures["output"]]))
+        if "content" in pictures:
+            output = scorer.activations(pictures["output"])
+            for name, score in scorer.content_scores(photo_activations(pair["content"]), output).items():
+                scores[name].append(score)
+            if "style" in pictures:
+                scores["gram"].append(metrics.gram_loss(output.grams, style_grams(pair["style"])).item())
+        for role in pictures.keys() - {"style"}:
+            counts[role] += hsv_counts(pictures[role])
         if i in shown:
-            roles = pixels.keys() - {"style"} if paint_as else pixels.keys()
-            sheet.append({role: _thumbnail(files.get(role), pixels[role]) for role in roles})
-        progress(0.1 + 0.9 * len(ours) / len(numbers))
+            sheet.append({role: _thumbnail(pair.get(role), pixels) for role, pixels in pictures.items()})
+        progress(0.1 + 0.9 * len(ours) / len(chosen))
 
-    sets = torch.cat(ours), torch.cat(real)
-    fid = metrics.fid(*sets)
-    lpips, cfsd = map(fmean, zip(*distances, strict=True)) if distances else (None, None)
+    # StyleID's protocol counts a style picture once for each photo. KID's estimate would be biased by the copies.
+    copies = len({pair["content"] for pair in chosen}) if uncropped and all_pairs else 1
+    fid = metrics.fid(torch.cat(ours), torch.cat(real * copies))
+    means = {name: fmean(scores[name]) if scores[name] else None for name in ("lpips", "cfsd", "ssim", "gram")}
     return Evaluation(
-        artfid=None if lpips is None else metrics.artfid(fid, lpips),
+        artfid=None if means["lpips"] is None else metrics.artfid(fid, means["lpips"]),
         fid=fid,
-        kid=metrics.kid(*sets),
-        lpips=lpips,
-        cfsd=cfsd,
+        kid=metrics.kid(torch.cat(ours), torch.cat(real)),
+        **means,
         size=size,
         seed=seed,
-        samples={"outputs": len(ours), "pairs": len(distances), "styles": len(styles), "real": len(real)},
-        networks=judge.networks,
+        samples={"outputs": len(ours), "pairs": len(scores["lpips"]), "styles": len(styles), "real": len(real)},
+        networks=scorer.names,
         sensitivity={route: np.mean([r[route] for r in responses], 0) for route in next(iter(responses), {})},
         histograms={role: shares(rows) for role, rows in counts.items()},
         sheet=sheet,
     )
-
-
-def _folders(content: PathLike | None, outputs: PathLike | None) -> dict[str, list[Picture]]:
-    folders = {role: open_folder(at) for role, at in (("content", content), ("output", outputs)) if at is not None}
-    if not folders:
-        raise MogaoError("name a folder of content to paint, a folder of outputs to score, or both")
-    if len(folders) == 2:
-        photos, results = folders.values()
-        if len(photos) != len(results):
-            raise MogaoError(
-                f"{content} has {len(photos)} pictures and {outputs} has {len(results)}, so they cannot be paired; "
-                "leave out the content to score the outputs unpaired"
-            )
-        if odd := [b for a, b in zip(photos, results, strict=True) if not same_shape(a.size, b.size)]:
-            warnings.warn(
-                f"{len(odd)} outputs, such as {odd[0].name}, differ in shape from their photos; "
-                "their central squares are compared",
-                stacklevel=3,
-            )
-    return folders
 
 
 def _thumbnail(file: Picture | None, pixels: np.ndarray) -> tuple[str, np.ndarray]:

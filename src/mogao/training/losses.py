@@ -5,18 +5,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.hsv import to_hsv
-
-
-def gram(features: Tensor) -> Tensor:
-    """G(F) = F Fᵀ / (C H W): [batch, C, H, W] -> [batch, C, C]."""
-    flat = features.float().flatten(2)
-    with torch.autocast(features.device.type, enabled=False):
-        return flat @ flat.mT / flat[0].numel()
+from mogao.evaluation.metrics import gram, gram_loss
 
 
 def gram_distance(made: Tensor, wanted: Tensor) -> Tensor:
     """One term of Eq 17 or Eq 18. Each of `wanted` serves a run of neighbours in `made`."""
-    return (gram(made).unflatten(0, (len(wanted), -1)) - gram(wanted)[:, None]).square().sum((2, 3)).mean()
+    return gram_loss([gram(made)], [gram(wanted)])
 
 
 def haar_details(x: Tensor) -> list[Tensor]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from mogao.errors import MogaoError
 from mogao.models.weights import load_weights, weights_path
 from mogao.storage import atomic, file_hash
-from mogao.training.ablation.exam import Exam, Scores
+from mogao.training.ablation.held_out import HeldOutSet, Scores
 from mogao.training.ablation.rows import ROWS
 from mogao.training.ablation.table import table
 from mogao.training.distributed import DistributedContext
@@ -45,7 +45,7 @@ def ablate(
 ) -> str:
     """The table, as Markdown. With no `rows`, all of them. Only the first process scores; the others return ""."""
     planned = runs(job, rows, seeds)
-    exam = Exam(job, pairs, machine.device, fast)
+    held_out = HeldOutSet(job, pairs, machine.device, fast)
     results = defaultdict(list)
     for done, (row, run) in enumerate(planned):
         train(
@@ -55,26 +55,21 @@ def ablate(
             lambda share: advance((done + share) / len(planned)),  # noqa: B023
         )
         if machine.rank == 0:
-            results[row].append(_scores(run.output, exam))
+            results[row].append(_scores(run.output, held_out))
     if machine.rank:
         return ""
-    networks = exam.judge.networks
-    return (
-        f"{table(results, exam.untouched())}\n{len(exam.photos)} held-out photos at {exam.size} px, against "
-        f"{len(exam.real)} crops of {len(exam.styles)} held-out styles. Lower is better. FID: {networks['fid']}. "
-        f"LPIPS: {networks['lpips']}. CFSD: {networks['cfsd']}. Scored in {networks['precision']}.\n"
-    )
+    return f"{table(results, held_out.untouched())}\n{held_out.description()}\n"
 
 
-def _scores(run: Path, exam: Exam) -> Scores:
-    """Kept in the run's folder, for as long as the weights and the exam are the same."""
+def _scores(run: Path, held_out: HeldOutSet) -> Scores:
+    """Kept in the run's folder, for as long as the weights and the held-out set are the same."""
     path, weights = run / "scores.json", weights_path(run)
-    basis = {"weights": file_hash(weights), "photos": len(exam.photos), "styles": len(exam.styles)}
-    basis |= exam.judge.networks
+    basis = {"weights": file_hash(weights), "photos": len(held_out.photos), "styles": len(held_out.styles)}
+    basis |= held_out.scorer.names
     with suppress(OSError, ValueError, KeyError):
         if (kept := json.loads(path.read_bytes()))["basis"] == basis:
             return kept["scores"]
-    scores = exam.painted(load_weights(weights))
+    scores = held_out.painted(load_weights(weights))
     with atomic(path) as temporary:
         temporary.write_text(json.dumps({"scores": scores, "basis": basis}, indent=2) + "\n")
     return scores

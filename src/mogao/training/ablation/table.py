@@ -2,7 +2,7 @@
 
 from statistics import fmean, variance
 
-from mogao.training.ablation.exam import Scores
+from mogao.training.ablation.held_out import Scores
 from mogao.training.ablation.rows import ROWS
 
 FORMATS = {"ArtFID": ".1f", "FID": ".1f", "LPIPS": ".3f", "CFSD": ".3f"}

@@ -12,8 +12,8 @@ import torch
 
 from mogao.errors import MogaoError
 from mogao.evaluation import metrics
-from mogao.evaluation.judge import Judge
-from mogao.evaluation.samples import real_crops, square
+from mogao.evaluation.metric_networks import MetricNetworks
+from mogao.evaluation.samples import as_pixels, as_tensor, real_crops, square
 from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
 from mogao.models.network import Network
@@ -23,18 +23,26 @@ from mogao.training.loop import Job
 Scores = dict[str, float]
 
 
-class Exam:
+class HeldOutSet:
     """`mogao evaluate`'s scores at the size of the training crops. The real set's features are taken only once."""
 
     def __init__(self, job: Job, pairs: int, device: torch.device, fast: bool) -> None:
         self.size = job.recipe.content.crop
         self.photos = list(_held_out("content", job.content, job.recipe.content.held_out, pairs, self.size).values())
         self.styles = _held_out("style", job.style, job.recipe.style.held_out, pairs, self.size)
-        self.judge = Judge(job.networks, device, fast=fast)
+        self.scorer = MetricNetworks(job.networks, device, fast=fast)
 
     @cached_property
     def real(self) -> torch.Tensor:
-        return self.judge.features(real_crops([open_picture(path) for path in self.styles], self.size))
+        return self.scorer.features(real_crops([open_picture(path) for path in self.styles], self.size))
+
+    def description(self) -> str:
+        names = self.scorer.names
+        return (
+            f"{len(self.photos)} held-out photos at {self.size} px, against {len(self.real)} crops of "
+            f"{len(self.styles)} held-out styles. Lower is better. FID: {names['fid']}. LPIPS: {names['lpips']}. "
+            f"CFSD: {names['cfsd']}. Scored in {names['precision']}."
+        )
 
     def untouched(self) -> Scores:
         return self._scores(lambda photo, style: photo)
@@ -42,18 +50,18 @@ class Exam:
     @torch.no_grad()
     def painted(self, network: Network) -> Scores:
         def paint(photo: np.ndarray, style: np.ndarray) -> np.ndarray:
-            pair = torch.tensor(np.stack([photo, style]), device=self.judge.device).permute(0, 3, 1, 2) / 255
-            rgb = network(pair[:1], network.encode(pair[1:]))[0]
-            return (rgb.clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
+            content, picture = (as_tensor(pixels).to(self.scorer.device) for pixels in (photo, style))
+            return as_pixels(network(content, network.encode(picture)))
 
-        network.to(self.judge.device)
+        network.to(self.scorer.device)
         return self._scores(paint)
 
     def _scores(self, paint: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Scores:
-        outputs = list(map(paint, self.photos, cycle(self.styles.values())))
-        distances = [self.judge.distances(a, [b])[0] for a, b in zip(self.photos, outputs, strict=True)]
-        lpips, cfsd = map(fmean, zip(*distances, strict=True))
-        fid = metrics.fid(self.judge.features(outputs), self.real)
+        scorer, outputs = self.scorer, list(map(paint, self.photos, cycle(self.styles.values())))
+        pairs = zip(self.photos, outputs, strict=True)
+        each = [scorer.content_scores(*map(scorer.activations, pair)) for pair in pairs]
+        lpips, cfsd = (fmean(scores[name] for scores in each) for name in ("lpips", "cfsd"))
+        fid = metrics.fid(scorer.features(outputs), self.real)
         return {"ArtFID": metrics.artfid(fid, lpips), "FID": fid, "LPIPS": lpips, "CFSD": cfsd}
 
 
