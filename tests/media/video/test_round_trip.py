@@ -90,9 +90,12 @@ def test_the_output_is_what_browsers_play_and_its_tags_are_right(clip, suffix):
     assert suffix == ".webm" or output.read_bytes().index(b"moov") < output.read_bytes().index(b"mdat")
 
 
-@pytest.mark.parametrize(("height", "space"), [(480, "ITU601"), (720, "ITU709")])
-def test_untagged_colours_are_read_as_players_read_them(clip, height, space):
-    colour = np.full((height, 16, 3), (200, 40, 90), np.uint8)
+@pytest.mark.parametrize(
+    ("width", "height", "space"),
+    [(16, 480, "ITU601"), (1024, 576, "ITU601"), (16, 720, "ITU709"), (1280, 536, "ITU709")],
+)
+def test_untagged_colours_are_read_as_players_read_them(clip, width, height, space):
+    colour = np.full((height, width, 3), (200, 40, 90), np.uint8)
     assert np.abs(first(clip(frames=[colour], space=space, colorspace=2)) - colour).max() <= 2
 
 
@@ -117,6 +120,69 @@ def test_a_turned_clip_comes_out_upright(clip, scene, turns, mirrored):
 def test_oblong_pixels_keep_their_shape(clip, turn, shape):
     with av.open(copy(clip(matrix=(turn,), sample_aspect_ratio=Fraction(4, 3)))) as file:
         assert file.streams.video[0].sample_aspect_ratio == shape
+
+
+@pytest.mark.parametrize("suffix", [".webm", ".gif"])
+@pytest.mark.parametrize(("shape", "size"), [(Fraction(4, 3), (120, 60)), (Fraction(2, 3), (90, 90))])
+def test_oblong_pixels_become_square_where_their_shape_cannot_be_stated(clip, scene, shape, size, suffix):
+    output = copy(clip(frames=[scene], sample_aspect_ratio=shape), f"out{suffix}")
+    assert open_video(output).pixel_shape == 1
+    assert np.abs(rgb(decoded(output)[0]) - np.array(Image.fromarray(scene).resize(size))).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("size", "pixel_shape", "covered"),
+    [((48, 64), 1, (36, 48)), ((128, 48), 1, (64, 24)), ((64, 48), 2, (64, 24)), ((32, 48), 2, (64, 48))],
+)
+def test_a_clip_that_changes_shape_is_fitted_and_not_stretched(clip, size, pixel_shape, covered):
+    def white(width, height, shape):
+        frames = [np.full((height, width, 3), 255, np.uint8)] * 6
+        return clip("part.ts", frames, sample_aspect_ratio=Fraction(shape)).read_bytes()
+
+    source = clip("in.ts")
+    source.write_bytes(white(64, 48, 1) + white(*size, pixel_shape) + white(64, 48, 1))
+    lit = [rgb(frame)[..., 1] > 128 for frame in decoded(copy(source))]
+    assert [(each[24].sum(), each[:, 32].sum()) for each in lit] == [(64, 48)] * 6 + [covered] * 6 + [(64, 48)] * 6
+    assert np.array_equal(lit[6], lit[6][::-1, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "tags"),
+    [
+        ("in.mp4", "libx264", {"options": {"flags": "+ildct", "crf": "8"}}),
+        ("in.mp4", "libx264", {"options": {"flags": "+ildct", "crf": "8"}, "color_range": 2}),
+        ("in.mkv", "mpeg4", {"options": {"flags": "+ildct", "qmax": "2"}, "pix_fmt": "yuv420p"}),
+        ("in.mov", "v210", {"field_order": 2, "pix_fmt": "yuv422p10le"}),
+        ("in.mov", "v210", {"field_order": 3, "pix_fmt": "yuv422p10le"}),
+    ],
+)
+def test_interlaced_video_is_not_combed(clip, name, codec, tags):
+    """A bar moves by six pixels from one field to the next."""
+    frames = np.full((6, 48, 96, 3), 30, np.uint8)
+    for field in range(12):
+        frames[field // 2, (field + (tags.get("field_order") == 3)) % 2 :: 2, 6 * field : 6 * field + 20] = 220
+    found = list(open_video(clip(name, list(frames), codec=codec, **tags)).frames())
+    assert np.abs(first(clip("progressive.mp4", list(frames))) - frames[0]).mean() < 2
+    assert len(found) == 6
+    for frame in found:
+        inner = frame.pixels[4:-4, :, 1].astype(int)
+        assert np.abs(np.diff(inner, axis=0)).mean() < 1.5
+        assert np.percentile(inner, [30, 90]) == pytest.approx([30, 220], abs=3)
+
+
+@pytest.mark.parametrize("codec", ["libvpx", "libvpx-vp9"])
+def test_a_webm_keeps_its_alpha_and_shows_no_hidden_colour(tmp_path, codec):
+    pixels = np.full((32, 64, 4), (0, 0, 255, 255), np.uint8)
+    pixels[:, 32:] = 255, 0, 0, 0
+    with av.open(tmp_path / "in.webm", "w") as file:
+        stream = file.add_stream(codec, 25, {"auto-alt-ref": "0"}, width=64, height=32, pix_fmt="yuva420p")
+        for _ in range(3):
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgba")))
+        file.mux(stream.encode())
+    for name in "out.webm", "out.gif":
+        assert np.abs(first(copy(tmp_path / "in.webm", name))[..., 3] - pixels[..., 3]).max() <= 3
+    flat = rgb(decoded(copy(tmp_path / "in.webm"))[2])
+    assert np.abs(flat[:, [8, 56]] - [(0, 0, 255), (255, 255, 255)]).max() <= 5
 
 
 def test_10_bits_match_their_8_bit_twin(clip):
