@@ -20,11 +20,12 @@ import mogao
 from mogao.evaluation.samples import open_folder, square
 from mogao.media.arrays import as_picture
 from mogao.media.folders import spread
-from mogao.styles.spec import Source, Style, picture_source
+from mogao.styles.encoded import Style
+from mogao.styles.spec import StyleSpec, picture_spec
 
 
 @torch.no_grad()
-def swaps(stylizer: mogao.Stylizer, own: Source, other: Source) -> Iterator[tuple[str, Style]]:
+def swaps(stylizer: mogao.Stylizer, own: StyleSpec, other: StyleSpec) -> Iterator[tuple[str, Style]]:
     ours, theirs = stylizer.style(own), stylizer.style(other)
     (part,), (new,) = ours.parts, theirs.parts
 
@@ -34,13 +35,13 @@ def swaps(stylizer: mogao.Stylizer, own: Source, other: Source) -> Iterator[tupl
     def taking(ending: str) -> Style:
         return encoded({key: tensor for key, tensor in new.encoding.items() if key.endswith(ending)})
 
-    plain, plain_new = (part.network.encode(s.shown_to(part.network), s.manner[None], (0, 0, 0)) for s in (own, other))
+    plain, plain_new = (part.network.encode(*s.network_input(), (0, 0, 0)) for s in (own, other))
     base = {key: plain_new[key] - plain[key] for key in plain if key.endswith("affine")}
     yield "Everything but the pigments", replace(theirs, palettes=ours.palettes)
-    yield "The swatch", replace(ours, parts=[part._replace(swatch=new.swatch)])
+    yield "The stroke texture", replace(ours, parts=[part._replace(stroke_texture=new.stroke_texture)])
     yield "The wall and the line's colour", replace(ours, surface=theirs.surface)
     yield "All that the network is told", taking("")
-    yield "The mixture of filters", taking("hand")
+    yield "The mixture of filters", taking("filter_mixture")
     yield "Scale and shift from the style code", encoded({key: part.encoding[key] + d for key, d in base.items()})
     yield "The HSV modulator", encoded({key: new.encoding[key] - d for key, d in base.items()})
     yield "Δt and D", taking("dynamics")
@@ -51,7 +52,7 @@ def swaps(stylizer: mogao.Stylizer, own: Source, other: Source) -> Iterator[tupl
 def main(photos: Path, styles: list[Path], pairs: int = 24) -> None:
     stylizer, moves = mogao.Stylizer(), defaultdict(list)
     pictures = [picture for folder in styles for picture in spread(open_folder(folder), pairs // len(styles))]
-    sources = [picture_source(as_picture(square(picture, 256))) for picture in pictures]
+    sources = [picture_spec(as_picture(square(picture, 256))) for picture in pictures]
     sources = [sources[i] for i in np.random.default_rng(0).permutation(len(sources))]
     for picture, own, other in zip(spread(open_folder(photos), pairs), sources, sources[1:] + sources, strict=False):
         photo = square(picture, 256) / np.float32(255)

@@ -35,5 +35,17 @@ class Settings(Controls):
     """How to paint."""
 
     color: Share = Field(default=1.0, description="How much of the style's colour to take: 0 takes only the brushwork.")
-    brush: float = Field(default=1.0, ge=0.25, le=4, description="The stroke size, as a multiple of the usual one.")
-    size: int | None = Field(default=None, ge=1, le=1_000_000, description="The output's longer side, in pixels.")
+    brush: float = Field(
+        json_schema_extra={"metavar": "TIMES"},
+        default=1.0,
+        ge=0.25,
+        le=4,
+        description="The stroke size, as a multiple of the usual one.",
+    )
+    size: int | None = Field(
+        json_schema_extra={"metavar": "PIXELS"},
+        default=None,
+        ge=1,
+        le=1_000_000,
+        description="The output's longer side, in pixels.",
+    )

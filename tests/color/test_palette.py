@@ -3,9 +3,10 @@ import pytest
 import torch
 
 from mogao.color.filters import LUMA
-from mogao.color.palette import GRID, Palette, find_palette, fit_table, freshened
-from mogao.render.reference import Surface
-from mogao.render.renderer import Coat
+from mogao.color.palette import ColorSample, Palette, boost_contrast, find_palette
+from mogao.render.layers import RenderLayers
+from mogao.render.pigments import GRID, fit_table
+from mogao.render.renderer import Renderer
 
 RED, GREEN, CHALK, SOOT = (0.75, 0.25, 0.2), (0.2, 0.6, 0.5), (0.9, 0.87, 0.8), (0.12, 0.1, 0.1)
 
@@ -13,9 +14,9 @@ RED, GREEN, CHALK, SOOT = (0.75, 0.25, 0.2), (0.2, 0.6, 0.5), (0.9, 0.87, 0.8), 
 def painted(palette, colors, photo=None, mixing=0):
     colors = torch.as_tensor(colors)
     photo = torch.rand(500, 3, generator=torch.Generator().manual_seed(0)) if photo is None else photo
-    table = fit_table(palette, photo, torch.full((len(photo),), 1 / len(photo)), mixing)
+    table = fit_table(palette, ColorSample(photo, torch.full((len(photo),), 1 / len(photo))), mixing)
     drawing = torch.cat([colors.T, -torch.ones(1, len(colors))])[None, :, None].repeat(1, 1, 2, 1)
-    return Coat(drawing, table, Surface(*[0.0] * 8)).render(len(colors), 2, 0, 1, np.float32)[0]
+    return Renderer()(RenderLayers(drawing, drawing, table[None], torch.zeros(1, 8)))[0, :, 0].T.numpy()
 
 
 def wall_of(*pigments):
@@ -37,9 +38,9 @@ def test_colours_go_to_the_pigment_of_their_own_hue():
     assert nearest.tolist() == [0, 1, 2, 3]
 
 
-def test_a_subject_chooses_the_pigment():
-    pigments, subjects = torch.tensor([RED, CHALK]), torch.tensor([(0.3, 0.5, 0.9), (0.9, 0.9, 0.9)])
-    sky, cloud = painted(Palette(pigments, subjects, torch.tensor([0.5, 0.5]), torch.tensor(0.0)), subjects)
+def test_a_source_colour_chooses_the_pigment():
+    pigments, source_colors = torch.tensor([RED, CHALK]), torch.tensor([(0.3, 0.5, 0.9), (0.9, 0.9, 0.9)])
+    sky, cloud = painted(Palette(pigments, source_colors, torch.tensor([0.5, 0.5]), torch.tensor(0.0)), source_colors)
     np.testing.assert_allclose([sky, cloud], pigments, atol=0.06)
 
 
@@ -54,7 +55,7 @@ def test_skin_of_any_tone_takes_no_green():
 @pytest.mark.parametrize("level", [0.0, 0.5, 1.0])
 def test_a_blank_style_on_a_blank_photo_gives_a_finite_table(level):
     blank = torch.full((64, 3), level)
-    table = fit_table(find_palette(blank), blank, torch.full((64,), 1 / 64))
+    table = fit_table(find_palette(blank), ColorSample(blank, torch.full((64,), 1 / 64)))
     assert table.shape == (*GRID, 4)
     assert table.isfinite().all()
 
@@ -67,9 +68,9 @@ def test_mixed_paint_keeps_more_of_the_modelling_than_flat_pigment():
     assert np.median(mixed) > 2 * np.median(flat)
 
 
-def test_freshened_pigments_are_further_apart_and_keep_their_order_and_hue():
+def test_boosted_pigments_are_further_apart_and_keep_their_order_and_hue():
     palette = find_palette(0.6 * wall_of((CHALK, 1000), (SOOT, 1000), (RED, 1000), (GREEN, 1000)))
-    old, new = palette.pigments.numpy(), freshened(palette).pigments.numpy()
+    old, new = palette.pigments.numpy(), boost_contrast(palette).pigments.numpy()
     assert new.mean() > old.mean() and new.std() > 1.15 * old.std()
     assert np.array_equal(np.argsort(new @ LUMA), np.argsort(old @ LUMA))
     assert np.array_equal(new.argmax(1), old.argmax(1))

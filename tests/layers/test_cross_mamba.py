@@ -35,7 +35,10 @@ def concatenated(layer, content, style, dynamics):
 def test_a_saved_state_equals_the_concatenation_with_its_gradients(switches):
     layer, dynamics = build(**switches)
     content, style = torch.randn(2, 6, 3, 5, requires_grad=True), torch.randn(2, 6, 4, 2, requires_grad=True)
-    outputs = layer(content, layer.remember(style, dynamics), dynamics), concatenated(layer, content, style, dynamics)
+    outputs = (
+        layer(content, layer.encode_prefix(style, dynamics), dynamics),
+        concatenated(layer, content, style, dynamics),
+    )
     inputs = [content, style, layer.alpha, layer.mixer.A_log, layer.mixer.select.weight]
     ours, literal = ((y, *torch.autograd.grad(y.square().sum(), inputs)) for y in outputs)
     torch.testing.assert_close(ours, literal, rtol=1e-3, atol=1e-4)
@@ -47,7 +50,9 @@ def test_a_saved_state_equals_the_concatenation_with_its_gradients(switches):
 def test_only_a_persistent_memory_reaches_the_middle_of_a_picture(memory, reaches):
     layer, dynamics = build(memory)
     content = torch.randn(2, 6, 32, 33)
-    one, other = (layer(content, layer.remember(style, dynamics), dynamics) for style in torch.randn(2, 2, 6, 4, 4))
+    one, other = (
+        layer(content, layer.encode_prefix(style, dynamics), dynamics) for style in torch.randn(2, 2, 6, 4, 4)
+    )
     change = (one - other).abs().amax((0, 1, 2))
     assert change[0] > 1e-3 and change[-1] > 1e-3 and (change[16] > 1e-5) == reaches
 

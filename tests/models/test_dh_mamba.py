@@ -4,7 +4,7 @@ import torch
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
 
 SMALL = {"dims": (8, 12), "depths": (1, 1), "decoder_depths": (2, 1), "state": 3, "code": 6}
-DRAWS = {"draws": True, "patch": 2, "depths": (0, 1), "decoder_depths": (0, 0), "memory": "persistent"}
+LAYERS = {"output": "layers", "patch": 2, "depths": (0, 1), "decoder_depths": (0, 0), "memory": "persistent"}
 SWITCHES = ["style_dynamics", "hsv_modulator", "cross_mamba", "bidirectional", "backward_prefix", "modal_embedding"]
 
 
@@ -22,8 +22,8 @@ def inputs():
     return [torch.rand(2, *shape, generator=generator) for shape in ((3, 16, 24), (3, 24, 8), (3,), (1, 16, 24))]
 
 
-def paint(network, content, style, manner, noise):
-    return network(content, network.encode(style, manner), noise)
+def paint(network, content, style, style_params, noise):
+    return network(content, network.encode(style, style_params), noise).planes
 
 
 def test_the_default_is_the_papers_size():
@@ -33,11 +33,13 @@ def test_the_default_is_the_papers_size():
     assert [tuple(layer.weight.shape) for layer in network.to_code[1::2]] == [(96, 384), (64, 96)]
 
 
-@pytest.mark.parametrize("config", [{}, DRAWS, DRAWS | {"hand": 5}, *({switch: False} for switch in SWITCHES)], ids=str)
+@pytest.mark.parametrize(
+    "config", [{}, LAYERS, LAYERS | {"texture_code": 5}, *({switch: False} for switch in SWITCHES)], ids=str
+)
 def test_every_weight_learns_and_pictures_in_a_batch_do_not_mix(config):
     network = stirred(**config)
     out = paint(network, *inputs())
-    assert out.shape == (2, 3 + network.config.draws, 16, 24)
+    assert out.shape == (2, 4, 16, 24)
     torch.testing.assert_close(out[1:], paint(network, *(x[1:] for x in inputs())), rtol=1e-3, atol=1e-3)
     out.square().mean().backward()
     assert [name for name, p in network.named_parameters() if p.grad is None or not p.grad.any()] == []
@@ -84,4 +86,4 @@ def test_branches_add_up():
 
 
 def test_a_new_residual_network_copies_the_photo():
-    assert torch.equal(paint(DhMamba(DhMambaConfig(**SMALL, residual=True)), *inputs()), inputs()[0])
+    assert torch.equal(paint(DhMamba(DhMambaConfig(**SMALL, residual=True)), *inputs())[:, :3], inputs()[0])

@@ -5,7 +5,7 @@ from safetensors.torch import save_file
 from mogao import MogaoError
 from mogao.models.dh_mamba import DhMambaConfig
 from mogao.models.stored import load_tensors, save_tensors
-from mogao.models.weights import build, load_weights, save_weights, weights_path
+from mogao.models.weights import FORMAT, build, load_weights, save_weights, weights_path
 
 CONFIG = DhMambaConfig(dims=[8], depths=[1], decoder_depths=[1], bidirectional=False, memory="persistent")
 
@@ -21,9 +21,9 @@ def test_a_file_brings_back_its_network_and_leaves_the_random_state(tmp_path, dt
     torch.testing.assert_close(loaded.state_dict(), expected, rtol=0, atol=0)
 
 
-def rewritten(kind="weights", version=1, tensors=None, **config):
+def rewritten(kind="weights", version=FORMAT, tensors=None, **config):
     def rewrite(path):
-        old, header = load_tensors(path, "weights", 1)
+        old, header = load_tensors(path, "weights", FORMAT)
         save_tensors(path, kind, version, old | (tensors or {}), {"config": header["config"] | config})
 
     return rewrite

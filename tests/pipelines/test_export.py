@@ -15,7 +15,7 @@ import mogao
 from mogao.cli.app import run
 
 ROOT = Path(__file__).parents[2]
-BRUSHED = ROOT / "samples/picos.jpg"  # a style with a swatch, so that every step is in the graph
+BRUSHED = ROOT / "samples/picos.jpg"  # a style with a stroke texture, so that every step is in the graph
 
 
 def photo(width, height):
@@ -54,7 +54,7 @@ def test_the_graph_is_one_standard_file_that_names_no_folder(graph):
 
 
 def test_the_graph_paints_as_the_library_does_at_any_size(graph):
-    assert mogao.Stylizer().style(BRUSHED).parts[0].swatch is not None
+    assert mogao.Stylizer().style(BRUSHED).parts[0].stroke_texture is not None
     session = onnxruntime.InferenceSession(graph)
     for size in (512, 512), (801, 533), (1101, 300), (60, 131), (1, 1), (1, 5000):
         assert difference(painted(session, photo(*size)), mogao.stylize(photo(*size), BRUSHED)) < 1, size

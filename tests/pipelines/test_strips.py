@@ -1,23 +1,19 @@
 import numpy as np
 import pytest
+import torch
 
 from mogao.media import vips
 from mogao.media.arrays import as_picture, join
 from mogao.pipelines.strips import paint_strips
+from mogao.render.layers import RenderLayers
+from mogao.render.pigments import GRID
 from mogao.settings import Settings
 
 
-class Roller:
-    """Paints one grey level, which is the style, so that the right mixture can be worked out by hand."""
-
-    def __init__(self, level=None):
-        self.level = level
-
-    def prepare(self, pixels, style, settings):
-        return Roller(style)
-
-    def render(self, width, height, top, rows, dtype):
-        return np.full((rows, width, 3), self.level, dtype)
+def grays(working, levels):
+    """Each style is one grey level, so that the right mixture can be worked out by hand."""
+    layers = [torch.tensor([level / 255] * 3 + [-1])[None, :, None, None].repeat(1, 1, 2, 2) for level in levels]
+    return [RenderLayers(planes, planes, torch.zeros(1, *GRID, 4), torch.zeros(1, 8)) for planes in layers]
 
 
 PHOTO = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
@@ -26,7 +22,7 @@ LOWER = np.arange(24)[:, None].repeat(32, axis=1) >= 12
 
 
 def paint(regions, photo=PHOTO, **controls):
-    return join(paint_strips(Roller(), as_picture(photo), regions, Settings(**controls)), len(photo))
+    return join(paint_strips(as_picture(photo), regions, Settings(**controls), grays), len(photo))
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from mogao.color.hsv import to_hsv
 from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
 from mogao.models.weights import save_weights
-from mogao.settings import Settings
+from mogao.pipelines.drawing import draw
 from mogao.styles.catalog import BUILT_IN
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -114,7 +114,7 @@ def test_a_picture_lends_its_colours(stylizer, photo):
 def test_a_brushed_picture_lends_its_strokes_and_a_blend_has_its_share_of_them(stylizer):
     sky, brushed = np.full((256, 256, 3), (120, 150, 200), np.uint8), stylizer.style(SAMPLES / "picos.jpg")
     styles = "dunhuang", stylizer.blend([("dunhuang", 1), (brushed, 1)]), brushed
-    flat, half, full = (stylizer.prepare(sky, stylizer.style(s), Settings()).plain.drawing[0, 1].std() for s in styles)
+    flat, half, full = (draw(sky, stylizer.style(s)).planes[0, 1].std() for s in styles)
     assert full > 5 * flat
     assert 0.4 * full < half < 0.6 * full
 
@@ -217,7 +217,7 @@ def test_black_is_an_even_dark_wall(stylizer):
 
 def test_an_underexposed_photo_keeps_its_ink(stylizer, photo):
     def ink(pixels):
-        return (stylizer.prepare(pixels, stylizer.style("dunhuang"), Settings()).colored.drawing[0, 3] > 0).sum()
+        return (draw(pixels, stylizer.style("dunhuang")).planes[0, 3] > 0).sum()
 
     assert ink(photo // 5) > 0.5 * ink(photo)
 
@@ -254,6 +254,26 @@ def test_a_mistake_is_named(photo, options, cause):
 def test_a_blend_needs_sound_weights(stylizer, weights):
     with pytest.raises(mogao.MogaoError, match="a blend needs"):
         stylizer.blend(list(zip(("dunhuang", "oxidized"), weights, strict=True)))
+
+
+def test_a_blend_takes_styles_alone_and_a_mapping(stylizer):
+    wanted = stylizer.blend([("dunhuang", 1), ("oxidized", 1)]).fingerprint
+    for parts in ["dunhuang", "oxidized"], {"dunhuang": 2, "oxidized": 2}, iter([("dunhuang", 1), "oxidized"]):
+        assert stylizer.blend(parts).fingerprint == wanted
+    for parts in "dunhuang", [], [(1, "dunhuang")], [("dunhuang", "1")], [("dunhuang", 1, 2)], None:
+        with pytest.raises(mogao.MogaoError, match="a blend needs"):
+            stylizer.blend(parts)
+
+
+def test_a_batch_is_painted_as_its_pictures_are(stylizer, photo):
+    pixels, masks = np.stack([photo, photo[::-1]]), np.stack([photo[..., :1] > 100, photo[..., :1] < 150])
+    wanted = np.stack([stylizer(x, 255 - x, mask, **QUICK) for x, mask in zip(pixels, masks, strict=True)])
+    assert np.array_equal(stylizer(pixels, 255 - pixels, masks, **QUICK), wanted)
+    tensors = [torch.from_numpy(x).permute(0, 3, 1, 2) for x in (pixels, 255 - pixels, masks)]
+    assert np.array_equal(stylizer(*tensors, **QUICK).permute(0, 2, 3, 1), wanted)
+    assert np.array_equal(stylizer(pixels, mask=masks[0], **QUICK)[1], stylizer(pixels[1], mask=masks[0], **QUICK))
+    with pytest.raises(mogao.MogaoError, match="a batch of 4 cannot go with a batch of 2"):
+        stylizer(pixels, mask=masks.repeat(2, 0))
 
 
 @pytest.mark.gpu

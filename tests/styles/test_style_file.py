@@ -88,9 +88,11 @@ def test_styles_blend_across_networks(names, stylizer):
 
 
 def test_a_collections_weights_are_loaded_only_when_it_is_asked_for(monkeypatch):
+    styles._packaged.cache_clear()
     loaded, load = [], styles.load_weights
     monkeypatch.setattr(styles, "load_weights", lambda path: loaded.append(path.stem) or load(path))
     stylizer = Stylizer()
     stylizer.style("earth-red")
     assert loaded == []
-    assert stylizer.style("monet") is stylizer.style("monet") and loaded == ["stymam"]
+    assert stylizer.style("monet") is stylizer.style("monet")
+    assert len(stylizer.blend(["monet", "cezanne"]).parts) == 1 and loaded == ["stymam"]

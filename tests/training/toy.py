@@ -43,7 +43,7 @@ class Toy(Objective):
 
     def preview(self, network, batch):
         encoding = {key: batch.paired(tensor) for key, tensor in network.encode(batch.style).items()}
-        return [batch.style, network(batch.content, encoding)]
+        return [batch.style, network(batch.content, encoding).color]
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ from mogao.evaluation.colors import Switches, responses
 from mogao.media.arrays import as_picture
 from mogao.models.dh_mamba import DhMamba
 from mogao.pipelines.stylizer import Stylizer
-from mogao.styles.spec import Part, picture_source
+from mogao.styles.encoded import EncodedStyle
+from mogao.styles.spec import picture_spec
 
 
 class Subject:
@@ -28,11 +29,12 @@ class Subject:
         pixels, encoded = photo / np.float32(255), stylizer.style(style)  # floats, or rounding would blur the matrix
         found = {"controls": responses(lambda on: stylizer(pixels, encoded, hue=on[0], saturation=on[1], value=on[2]))}
         if isinstance(network, DhMamba) and network.config.hsv_modulator:
-            source = picture_source(as_picture(style))
-            picture, manner = source.picture.to(stylizer.device), source.manner[None].to(stylizer.device)
+            picture, style_params = (x.to(stylizer.device) for x in picture_spec(as_picture(style)).network_input())
 
             def paint(on: Switches) -> np.ndarray:
-                return stylizer(pixels, replace(encoded, parts=[Part(network, network.encode(picture, manner, on))]))
+                return stylizer(
+                    pixels, replace(encoded, parts=[EncodedStyle(network, network.encode(picture, style_params, on))])
+                )
 
             found["branches"] = responses(paint)
         return found

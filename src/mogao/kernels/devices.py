@@ -10,7 +10,7 @@ def find_device(name: torch.device | str) -> torch.device:
     try:
         torch.zeros(1, device=name).item()
     except (RuntimeError, AssertionError, ImportError):
-        raise MogaoError(f"there is no device called {name} here; try cpu, cuda, cuda:1 or mps") from None
+        raise MogaoError(f"there is no device called {name} here; try cpu, cuda or cuda:1") from None
     return torch.device(name)
 
 
@@ -22,3 +22,8 @@ def fast_dtype(device: torch.device) -> torch.dtype:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         native = native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def fusable(*tensors: torch.Tensor) -> bool:
+    """Whether a Numba kernel may stand in for PyTorch: on a CPU, with no gradient wanted and no graph being traced."""
+    return not torch.compiler.is_compiling() and all(x.is_cpu and not x.requires_grad for x in tensors)

@@ -65,10 +65,10 @@ class Local(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         return self.expand(self.squeeze(features).relu_()).add_(features)
 
-    def styled(self, features: Tensor, hand: Tensor) -> Tensor:
-        """`hand`, [batch, hidden, hidden + 1], is a style's own mixture of the first filters, and a bias for each."""
-        change, bias = hand[..., :-1], hand[..., -1]
-        if len(hand) == 1:  # The mixture folds into the filters, and so costs nothing.
+    def styled(self, features: Tensor, mixture: Tensor) -> Tensor:
+        """`mixture`, [batch, hidden, hidden + 1], is a style's own mix of the first filters, and a bias for each."""
+        change, bias = mixture[..., :-1], mixture[..., -1]
+        if len(mixture) == 1:  # The mixture folds into the filters, and so costs nothing.
             weight, own = self.squeeze.weight, self.squeeze.bias
             assert own is not None
             mixed = weight + (change[0] @ weight.flatten(1)).view(weight.shape)

@@ -24,18 +24,18 @@ class CrossMamba(nn.Module):
         self.modal = nn.Parameter(0.02 * torch.randn(2, dim, 1, 1)) if modal_embedding else None
         self.alpha = nn.Parameter(torch.tensor(0.1))
 
-    def typed(self, features: Tensor, kind: int) -> Tensor:
+    def add_modality(self, features: Tensor, kind: int) -> Tensor:
         return features if self.modal is None else features + self.modal[kind]  # Eq 3
 
-    def remember(self, style: Tensor, dynamics: Tensor) -> Tensor:
+    def encode_prefix(self, style: Tensor, dynamics: Tensor) -> Tensor:
         """Eq 4's style phase: [batch, dim, H, W] -> the last states, [batch, directions, inner, state]."""
-        selection = self.mixer.selection(self.typed(style, 0), dynamics)
+        selection = self.mixer.selection(self.add_modality(style, 0), dynamics)
         forward, *backward = (last for _, last in self.mixer.scans(selection, [None] * self.mixer.directions))
         return torch.stack([forward, *(last * self.backward_prefix for last in backward)], 1)
 
     def forward(self, content: Tensor, states: Tensor, dynamics: Tensor) -> Tensor:
         """Eq 4's content phase, and Eq 5: [batch, dim, H, W] -> the same shape."""
-        selection = self.mixer.selection(self.typed(content, 1), dynamics)
+        selection = self.mixer.selection(self.add_modality(content, 1), dynamics)
         if self.memory == "prefix":
             scanned = [y for y, _ in self.mixer.scans(selection, states.unbind(1))]
         else:

@@ -1,4 +1,4 @@
-"""The last step of a network that draws: its shapes are a change to a soft copy of the photo.
+"""The last step of a network that outputs layers: its shapes are a change to a soft copy of the photo.
 
 So the photo's colours stay true, and its noise is gone.
 """
@@ -9,18 +9,19 @@ import torch.nn.functional as F
 from numpy import float32 as f32
 from torch import Tensor
 
+from mogao.kernels.devices import fusable
 from mogao.kernels.jit import kernel
 from mogao.kernels.texels import interpolate
 from mogao.kernels.threads import parallel
 from mogao.layers.basic import doubled
 
 
-def refined(photo: Tensor, change: Tensor) -> Tensor:
-    """[batch, 3, H, W] and the head's [batch, 16, H / 2, W / 2] -> a drawing, [batch, 4, H, W] in float32."""
+def refine(photo: Tensor, change: Tensor) -> Tensor:
+    """[batch, 3, H, W] and the head's [batch, 16, H / 2, W / 2] -> a drawing's planes, [batch, 4, H, W] in float32."""
     if photo.shape[2:] != (2 * change.shape[2], 2 * change.shape[3]) or len(photo) != len(change):
         raise ValueError(f"a picture of {list(photo.shape)} is not a multiple of the network's stride")
-    if change.requires_grad or photo.requires_grad or not change.is_cpu or torch.compiler.is_compiling():
-        return refined_plainly(photo, change)
+    if not fusable(photo, change):
+        return refine_reference(photo, change)
     photos, changes = (x.permute(0, 2, 3, 1).float().contiguous().numpy() for x in (photo, change))
     soft = np.empty((changes.shape[1] + 2, changes.shape[2] + 2, 4), f32)
     out = np.empty((*photos.shape[:3], 4), f32)
@@ -30,7 +31,7 @@ def refined(photo: Tensor, change: Tensor) -> Tensor:
     return torch.from_numpy(out).permute(0, 3, 1, 2)
 
 
-def refined_plainly(photo: Tensor, change: Tensor) -> Tensor:
+def refine_reference(photo: Tensor, change: Tensor) -> Tensor:
     soft = F.pad(F.avg_pool2d(photo, 2).permute(0, 2, 3, 1), (0, 1)).permute(0, 3, 1, 2)
     return doubled(soft).add_(F.pixel_shuffle(change, 2).float(), alpha=0.25)
 

@@ -10,12 +10,11 @@ from torch import Tensor, nn
 
 from mogao.color.hsv import statistics
 from mogao.layers.basic import Local, along_rows, conv3, doubled, moments, pointwise, zeroed
-from mogao.layers.brush import CELL, FIELDS
 from mogao.layers.cross_mamba import CrossMamba, Memory
 from mogao.layers.hsv_modulator import BranchConditions, HSVModulator
-from mogao.layers.refine import refined
+from mogao.layers.refine import refine
 from mogao.layers.ss2d import SS2D
-from mogao.models.network import MANNER, Config, Encoding, Network
+from mogao.models.network import CELL, STROKE_CHANNELS, Config, Drawing, Encoding, Network, StyleParams
 
 
 class DhMambaConfig(Config):
@@ -32,9 +31,9 @@ class DhMambaConfig(Config):
     memory: Memory = "prefix"
     residual: bool = False
     """A finished picture is a change to the photo, so that a short run need not first learn to copy it."""
-    fields: bool = False
+    stroke_map: bool = False
     """Also say where the style picture's own strokes go, and where fine lines do."""
-    hand: NonNegativeInt = 0
+    texture_code: NonNegativeInt = 0
     """The width of a code for the style's texture, from which each level of the decoder mixes its filters."""
     # The switches of Tables 3 and 4.
     style_dynamics: bool = True
@@ -48,8 +47,8 @@ class DhMambaConfig(Config):
     def _one_entry_a_level(self) -> Self:
         if not 0 < len(self.dims) == len(self.depths) == len(self.decoder_depths):
             raise ValueError("dims, depths and decoder_depths need one entry for each level")
-        if self.fields and not (self.draws and self.patch * 2 ** (len(self.dims) - 1) > CELL):
-            raise ValueError(f"fields need a network that draws, with a level at 1/{2 * CELL} of the size")
+        if self.stroke_map and not (self.output == "layers" and self.patch * 2 ** (len(self.dims) - 1) > CELL):
+            raise ValueError(f"a stroke map needs an output of layers, and a level at 1/{2 * CELL} of the size")
         return self
 
     def mixer(self, dim: int, columns: bool, styled: bool = False, directions: int = 2) -> SS2D:
@@ -69,12 +68,12 @@ class Blocks(nn.Module):
         self.mixers = nn.ModuleList(config.mixer(dim, i % 2 == 1, styled) for i in range(depth))
         self.locals = nn.ModuleList(Local(dim, _hidden(dim)) for _ in range(max(depth, 1)))
 
-    def forward(self, x: Tensor, dynamics: Tensor | None = None, hand: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, dynamics: Tensor | None = None, filter_mixture: Tensor | None = None) -> Tensor:
         for i, convolve in enumerate(self.locals):
             assert isinstance(convolve, Local)
             if self.mixers:
                 x = x + self.mixers[i](x, None if dynamics is None else dynamics[:, i])
-            x = convolve(x) if hand is None else convolve.styled(x, hand)
+            x = convolve(x) if filter_mixture is None else convolve.styled(x, filter_mixture)
         return x
 
 
@@ -85,7 +84,7 @@ class Encoder(nn.Module):
         super().__init__()
         embed = nn.Conv2d(channels, config.dims[0], 3 * config.patch, config.patch, config.patch)
         self.downs = nn.ModuleList([embed, *(conv3(a, b, stride=2) for a, b in pairwise(config.dims))])
-        # At half size a network that draws leaves the convolutions to the decoder: there they cost the most.
+        # At half size the convolutions are left to the decoder: there they cost the most.
         self.levels = nn.ModuleList(
             nn.ReLU(inplace=True) if config.patch * 2**i == 2 and depth == 0 else Blocks(config, dim, depth)
             for i, (dim, depth) in enumerate(zip(config.dims, config.depths, strict=True))
@@ -113,20 +112,23 @@ class DecoderLevel(nn.Module):
             self.cross = CrossMamba(mixer, config.memory, config.backward_prefix, config.modal_embedding)
         self.blocks = Blocks(config, dim, config.decoder_depths[level], styled=True)
         self.hidden = _hidden(dim)
-        self.hand = zeroed(nn.Linear(config.hand, self.hidden * (self.hidden + 1))) if config.hand else None
+        self.to_filter_mixture = None
+        if config.texture_code:
+            self.to_filter_mixture = zeroed(nn.Linear(config.texture_code, self.hidden * (self.hidden + 1)))
 
     def encode(
-        self, style: Tensor, code: Tensor, conditions: Tensor | None, branches: Tensor, hand: Tensor | None = None
+        self, style: Tensor, code: Tensor, conditions: Tensor | None, branches: Tensor, texture: Tensor | None
     ) -> Encoding:
         encoding = {"affine": self.affine(code).unflatten(1, (2, -1)).float()}
-        if self.hand is not None:
-            encoding["hand"] = self.hand(hand).unflatten(1, (self.hidden, -1)).float() / self.hidden**0.5
+        if self.to_filter_mixture is not None:
+            mixture = self.to_filter_mixture(texture).unflatten(1, (self.hidden, -1))
+            encoding["filter_mixture"] = mixture.float() / self.hidden**0.5
         if self.hsv is not None:
             increment, encoding["gates"] = self.hsv(conditions, branches)
             encoding["affine"] = encoding["affine"] + increment
         if self.cross is not None:
             encoding["cross_dynamics"] = self.cross.mixer.dynamics(code)
-            encoding["states"] = self.cross.remember(style, encoding["cross_dynamics"])
+            encoding["states"] = self.cross.encode_prefix(style, encoding["cross_dynamics"])
         if mixers := [mixer for mixer in self.blocks.mixers if isinstance(mixer, SS2D)]:
             encoding["dynamics"] = torch.stack([mixer.dynamics(code) for mixer in mixers], 1)
         return encoding
@@ -136,23 +138,23 @@ class DecoderLevel(nn.Module):
         x = torch.addcmul(shift, x, 1 + scale)
         if self.cross is not None:
             x = self.cross(x, encoding["states"], encoding["cross_dynamics"])
-        return self.blocks(x, encoding.get("dynamics"), encoding.get("hand"))
+        return self.blocks(x, encoding.get("dynamics"), encoding.get("filter_mixture"))
 
 
-class Hand(nn.Module):
+class TextureEncoder(nn.Module):
     """A code for a style's texture, from the statistics of every level. The style code learns from it too."""
 
     def __init__(self, config: DhMambaConfig) -> None:
         super().__init__()
-        width, hand = 2 * sum(config.dims), config.hand
+        width, size = 2 * sum(config.dims), config.texture_code
         self.read = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * hand), nn.GELU(), nn.Linear(2 * hand, hand), nn.LayerNorm(hand)
+            nn.LayerNorm(width), nn.Linear(width, 2 * size), nn.GELU(), nn.Linear(2 * size, size), nn.LayerNorm(size)
         )
-        self.from_code, self.to_code = nn.Linear(config.code, hand), zeroed(nn.Linear(hand, config.code))
+        self.from_code, self.to_code = nn.Linear(config.code, size), zeroed(nn.Linear(size, config.code))
 
     def forward(self, features: list[Tensor], code: Tensor) -> tuple[Tensor, Tensor]:
-        hand = self.read(torch.cat([moments(x) for x in features], 1)) + self.from_code(code)
-        return hand, code + self.to_code(hand)
+        texture = self.read(torch.cat([moments(x) for x in features], 1)) + self.from_code(code)
+        return texture, code + self.to_code(texture)
 
 
 class DhMamba(Network):
@@ -161,13 +163,14 @@ class DhMamba(Network):
     def __init__(self, config: DhMambaConfig) -> None:
         super().__init__()
         self.config, self.stride = config, config.patch * 2 ** (len(config.dims) - 1)
-        channels = 4 if config.draws else 3
+        layers = config.output == "layers"
+        channels = 4 if layers else 3
         self.content_encoder, self.style_encoder = Encoder(config, channels), Encoder(config, 3)
         deepest = config.dims[-1]
         self.to_code = nn.Sequential(
             nn.LayerNorm(deepest), nn.Linear(deepest, 96), nn.GELU(), nn.Linear(96, config.code)
         )
-        self.from_manner = nn.Linear(len(MANNER), config.code) if config.draws else None
+        self.from_params = nn.Linear(len(StyleParams._fields), config.code) if layers else None
         self.conditions = BranchConditions(config.code) if config.hsv_modulator else None
         self.levels = nn.ModuleList(DecoderLevel(config, level) for level in range(len(config.dims)))
         self.ups = nn.ModuleList(pointwise(coarse, fine) for fine, coarse in pairwise(config.dims))
@@ -177,43 +180,41 @@ class DhMamba(Network):
             to_half = [conv3(config.dims[0], width), nn.Upsample(None, 2, "bilinear"), nn.LeakyReLU(0.2)]
         self.head = nn.Sequential(*to_half, zeroed(conv3(width, 4 * channels)))
         self.cells = CELL // config.patch - 1  # the level that has one place for each cell
-        self.to_fields = zeroed(conv3(config.dims[self.cells], FIELDS + 1)) if config.fields else None
-        self.hand, self.reads_texture = Hand(config) if config.hand else None, bool(config.hand)
+        self.to_stroke_map = zeroed(conv3(config.dims[self.cells], STROKE_CHANNELS + 1)) if config.stroke_map else None
+        self.texture_encoder = TextureEncoder(config) if config.texture_code else None
+        self.reads_texture, self.takes_stroke_texture = bool(config.texture_code), config.stroke_map
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(
-        self, style: Tensor, manner: Tensor | None = None, branches: tuple[float, float, float] = (1, 1, 1)
+        self, style: Tensor, style_params: Tensor | None = None, branches: tuple[float, float, float] = (1, 1, 1)
     ) -> Encoding:
         """`branches` are the λ_b of Eq 13. Keys are `<level>.<name>`."""
         features = self.style_encoder(style * 4 - 2)
         code = self.to_code(features[-1].mean((2, 3)))  # Eq 6
-        if self.from_manner is not None and manner is not None:
-            code = code + self.from_manner(manner * 4 - 2)
-        hand, code = (None, code) if self.hand is None else self.hand(features, code)
+        if self.from_params is not None and style_params is not None:
+            code = code + self.from_params(style_params * 4 - 2)
+        texture, code = (None, code) if self.texture_encoder is None else self.texture_encoder(features, code)
         conditions = None if self.conditions is None else self.conditions(code, statistics(style))  # Eq 9-11
         return {
             f"{i}.{name}": tensor
             for i, level in enumerate(self.levels)
             if isinstance(level, DecoderLevel)
-            for name, tensor in level.encode(features[i], code, conditions, style.new_tensor(branches), hand).items()
+            for name, tensor in level.encode(features[i], code, conditions, style.new_tensor(branches), texture).items()
         }
 
-    def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
-        return self.draw(content, encoding, noise)[0]
-
-    def draw(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
+    def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Drawing:
         source = (content * 4).sub_(2)
-        if noise is not None and self.config.draws:
+        if noise is not None and self.config.output == "layers":
             source = torch.cat([source.permute(0, 2, 3, 1), noise.permute(0, 2, 3, 1)], 3).permute(0, 3, 1, 2)
         skips = self.content_encoder(source)
-        x, fields = skips.pop(), None
+        x, maps = skips.pop(), []
         for i in reversed(range(len(self.levels))):
             x = self.levels[i](x, {key.split(".")[1]: v for key, v in encoding.items() if key.startswith(f"{i}.")})
-            if i == self.cells and self.to_fields is not None:
-                fields = self.to_fields(x).float()
+            if i == self.cells and self.to_stroke_map is not None:
+                maps = self.to_stroke_map(x).float().split(STROKE_CHANNELS, 1)
             if skips:
                 x = doubled(self.ups[i - 1](x)).add_(skips.pop())
         out = self.head(x)
-        if self.config.draws:
-            return refined(content, out), fields
-        return F.pixel_shuffle(out, 2).float() + (content if self.config.residual else 0.5), None
+        if self.config.output == "layers":
+            return Drawing(refine(content, out), *maps)
+        return Drawing.of_picture(F.pixel_shuffle(out, 2).float() + (content if self.config.residual else 0.5))

@@ -10,12 +10,11 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from mogao.layers.basic import Local, TokenNorm, along_rows, conv3, doubled, pointwise, zeroed
-from mogao.layers.brush import FIELDS, Brush, lay_strokes
 from mogao.layers.crsa import ChannelReweightedAttention
 from mogao.layers.dsmb import ResidualStripGroup
-from mogao.layers.fine_lines import traced
-from mogao.layers.refine import refined
-from mogao.models.network import Config, Encoding, Network
+from mogao.layers.refine import refine
+from mogao.models.brush import Brush
+from mogao.models.network import STROKE_CHANNELS, Config, Drawing, Encoding, Network
 
 
 class StyMamConfig(Config):
@@ -30,16 +29,16 @@ class StyMamConfig(Config):
     skips: bool = False
     """Reach the scanned level by halvings that the decoder also sees, in place of one patch embedding."""
     collections: dict[str, Brush] = Field(default={"style": Brush()}, min_length=1)
-    """Each has a few weights of its own. Only a network that draws uses the brush."""
-    wisps: bool = False
-    """Also trace fine lines."""
+    """Each has a few weights of its own. Only an output of layers uses the brush."""
+    fine_lines: bool = False
+    """Also say where fine lines go."""
     # The switches of §3.3.
     strip: NonNegativeInt = 4
     crsa: bool = True
     encoder: Literal["rdsmb", "vgg"] = "rdsmb"
 
 
-class Hand(nn.Module):
+class CollectionAdapter(nn.Module):
     """One collection's own weights: a scale and a shift for each level of the decoder, and factors for its brush."""
 
     def __init__(self, config: StyMamConfig, name: str) -> None:
@@ -70,27 +69,28 @@ class StyMam(Network):
             self.attend = nn.Sequential(TokenNorm(dim), ChannelReweightedAttention(dim), zeroed(pointwise(dim, dim)))
         self.levels = nn.ModuleList(_local(dim) for dim in dims)
         self.ups = nn.ModuleList(pointwise(coarse, fine) for fine, coarse in pairwise(dims))
-        self.head = nn.Sequential(zeroed(conv3(dims[0], 4 * (3 + config.draws))))
-        self.to_fields = zeroed(conv3(dims[1], FIELDS + config.wisps)) if config.draws else None
-        self.hands = nn.ModuleList(Hand(config, name) for name in config.collections)
+        layers = config.output == "layers"
+        self.head = nn.Sequential(zeroed(conv3(dims[0], 4 * (3 + layers))))
+        self.to_stroke_map = zeroed(conv3(dims[1], STROKE_CHANNELS + config.fine_lines)) if layers else None
+        self.adapters = nn.ModuleList(CollectionAdapter(config, name) for name in config.collections)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def encode(self, style: Tensor, manner: Tensor | None = None) -> Encoding:
+    def encode(self, style: Tensor, style_params: Tensor | None = None) -> Encoding:
         """The first collection, whatever the picture."""
-        return {key: tensor.repeat_interleave(len(style), 0) for key, tensor in self.hands[0]().items()}
+        return {key: tensor.repeat_interleave(len(style), 0) for key, tensor in self.adapters[0]().items()}
 
-    def recall(self, collection: str) -> Encoding:
-        return self.hands[self.collections.index(collection)]()
+    def collection_encoding(self, collection: str) -> Encoding:
+        return self.adapters[self.collections.index(collection)]()
 
-    def plan(self, content: Tensor, affine: Tensor) -> tuple[Tensor, Tensor]:
-        """The picture before any stroke is laid, and the features at a quarter of the size."""
+    def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Drawing:
+        """A batch shares the first encoding's brush."""
         x, skips = (content * 4 - 2).contiguous(memory_format=torch.channels_last), []
         for embed in self.embed:
             skips.append(x := embed(x))
         x = self.groups(skips.pop())
         if self.attend is not None:
             x = x + self.attend(x)
-        affines = affine.split(list(self.config.dims), 2)
+        affines = encoding["affine"].split(list(self.config.dims), 2)
         for i in reversed(range(len(self.levels))):
             scale, shift = along_rows(affines[i], x).unbind(1)
             x = self.levels[i](torch.addcmul(shift, x, 1 + scale))
@@ -98,28 +98,20 @@ class StyMam(Network):
                 quarter, x = x, doubled(self.ups[i - 1](x))
                 x = x.add_(skips.pop()) if skips else x
         out = self.head(x)
-        return refined(content, out) if self.config.draws else F.pixel_shuffle(out, 2).float() + 0.5, quarter
-
-    def forward(self, content: Tensor, encoding: Encoding, noise: Tensor | None = None) -> Tensor:
-        """A batch shares the first encoding's brush."""
-        drawing, quarter = self.plan(content, encoding["affine"])
-        if self.to_fields is None or noise is None:
-            return drawing
-        return brushed(drawing, self.to_fields(quarter).float(), noise, encoding["brush"][0])
+        if self.to_stroke_map is None:
+            return Drawing.of_picture(F.pixel_shuffle(out, 2).float() + 0.5)
+        maps = self.to_stroke_map(quarter).float().split(STROKE_CHANNELS, 1)
+        return Drawing(refine(content, out), *maps)._replace(brush=encoding["brush"][0])
 
     def only(self, collection: str, name: str) -> "StyMam":
         """A copy that knows one collection, under a new name."""
         single = copy.deepcopy(self)
         single.config = self.config.model_copy(update={"collections": {name: self.config.collections[collection]}})
-        single.collections, single.hands = (name,), nn.ModuleList([single.hands[self.collections.index(collection)]])
+        single.collections, single.adapters = (
+            (name,),
+            nn.ModuleList([single.adapters[self.collections.index(collection)]]),
+        )
         return single
-
-
-def brushed(drawing: Tensor, fields: Tensor, noise: Tensor, traits: Tensor) -> Tensor:
-    """`lay_strokes`, after any fine lines."""
-    if fields.shape[1] > FIELDS:
-        drawing = torch.cat([drawing[:, :3].contiguous(), traced(drawing, fields[:, FIELDS:])], 1)
-    return lay_strokes(drawing, fields[:, :FIELDS], noise, traits)
 
 
 def _local(dim: int) -> nn.Module:

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from mogao.errors import MogaoError
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
+from mogao.models.migration import migrate_name
 from mogao.models.network import Config, Network
 from mogao.models.stored import load_tensors, save_tensors
 from mogao.models.stymam import StyMam, StyMamConfig
@@ -17,7 +18,7 @@ from mogao.storage import PathLike
 
 SHIPPED = Path(__file__).parent.parent / "assets" / "dh-mamba.safetensors"
 RUN_WEIGHTS = "weights.safetensors"
-FORMAT = 1
+FORMAT = 2
 
 CONFIGS: dict[str, type[Config]] = {"dh-mamba": DhMambaConfig, "stymam": StyMamConfig}
 _NETWORKS: dict[type[Config], Callable[[Any], Network]] = {DhMambaConfig: DhMamba, StyMamConfig: StyMam}
@@ -31,7 +32,7 @@ def assemble(config: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Networ
     """A frozen float32 network on the CPU."""
     with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
         network = build(CONFIGS[config["architecture"]].model_validate(config))
-    network.load_state_dict(tensors)
+    network.load_state_dict({migrate_name(name): tensor for name, tensor in tensors.items()})
     return network.eval().requires_grad_(False)
 
 

@@ -10,25 +10,21 @@ from typing import Any
 
 import onnx_ir as ir
 import torch
-import torch.nn.functional as F
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass, DeduplicateHashedInitializersPass
 from onnxscript import opset18 as op
 from torch import Tensor, nn
 
-from mogao.color.hsv import mix_hsv
-from mogao.color.palette import exposure
 from mogao.errors import MogaoError
+from mogao.pipelines.drawing import draw_tensor
 from mogao.pipelines.scale import working_factor
 from mogao.pipelines.stylizer import StyleLike, Stylizer
-from mogao.render.reference import finish
-from mogao.render.renderer import Coat
-from mogao.render.strokes import lay_marks, mark_fineness
-from mogao.render.wall import SIDE, noise
+from mogao.render.finish import Shape
+from mogao.render.renderer import Renderer
 from mogao.scan.onnx import TRANSLATIONS
 from mogao.settings import Settings
 from mogao.storage import PathLike, atomic
 from mogao.styles.catalog import DEFAULT_STYLE
-from mogao.styles.spec import Style, sample_colors
+from mogao.styles.encoded import Style
 
 OPSET = 20
 # The exporter's own lerp computes two forms and chooses between them, which takes four times as long.
@@ -36,8 +32,6 @@ _LERP: dict[Any, Any] = dict.fromkeys(
     (torch.ops.aten.lerp.Scalar, torch.ops.aten.lerp.Tensor),
     lambda start, end, weight: op.Add(start, op.Mul(op.Sub(end, start), weight)),
 )
-Shape = tuple[int, int]
-"""(height, width)"""
 
 
 def export_onnx(
@@ -52,33 +46,29 @@ def export_onnx(
     if len(encoded.parts) > 1 or stylizer.device.type != "cpu":
         raise MogaoError("a graph is exported from one network on the CPU, and not from a GPU or a blend of networks")
     with atomic(path) as temporary:
-        model = _traced(_Painter(stylizer, encoded, settings))
+        model = _traced(_Graph(encoded, settings))
         record = {"style": encoded.fingerprint, "weights": stylizer.fingerprint, "settings": settings.model_dump()}
         model.metadata_props["mogao"] = json.dumps({"version": version("mogao"), **record})
         ir.save(model, temporary)
 
 
-class _Painter(nn.Module):
+class _Graph(nn.Module):
     """PyTorch cannot trace a network at sizes that are computed in floating point. So `forward` is told its sizes,
     and also returns what they should be; `_traced` then joins the one to the other."""
 
-    def __init__(self, stylizer: Stylizer, style: Style, settings: Settings) -> None:
+    def __init__(self, style: Style, settings: Settings) -> None:
         super().__init__()
-        self.stylizer, self.style, self.settings = stylizer, style, settings
-        self.network, self.grain = style.parts[0].network, torch.from_numpy(noise(SIDE, SIDE)).half()  # exact
+        self.style, self.settings = style, settings
+        self.network, self.renderer = style.parts[0].network, Renderer(settings)
 
     def forward(self, photo: Tensor, output: Shape, working: Shape, cells: Shape, large: Shape) -> tuple[Tensor, ...]:
         """`cells` is the working size in strides, rounded up, and `large` the greater of it and the output's."""
         settings = self.settings
         output = output if settings.size else (photo.shape[2], photo.shape[3])
-        plain, colored = self._coats((_resized(photo, working) * 255).round(), cells)
-
-        def rendered(coat: Coat) -> Tensor:
-            return _cubic(finish(coat.drawing, coat.table, coat.surface, *large), output, reducing=True).clamp(0, 1)
-
-        painted = rendered(plain.toward(colored, settings.color))
-        if min(shares := (settings.hue, settings.saturation, settings.value)) < 1:
-            painted = mix_hsv(rendered(plain), painted, *shares)
+        pixels = (_resized(photo, working) * 255).round()[0].permute(1, 2, 0)
+        padded = cells[0] * self.network.stride, cells[1] * self.network.stride
+        layers = draw_tensor(pixels, self.style, settings.brush, photo.device, padded=padded)
+        painted = _cubic(self.renderer(layers, large), output, reducing=True).clamp(0, 1)
         if settings.strength < 1:
             painted = (_resized(photo, output) if settings.size else photo).lerp(painted, settings.strength)
         return painted, *self._sizes(photo)
@@ -91,28 +81,16 @@ class _Painter(nn.Module):
         output, working = ((torch.stack(sides) * factor).round().clamp(min=1).long() for factor in factors)
         return torch.cat([output, working, (working + stride - 1) // stride, output.maximum(working)]).unbind()
 
-    def _coats(self, pixels: Tensor, cells: Shape) -> tuple[Coat, Coat]:
-        (height, width), (rows, columns) = pixels.shape[2:], (count * self.network.stride for count in cells)
-        photo = F.pad(pixels / 255, [0, columns - width, 0, rows - height], "replicate")
-        grain = self.grain[torch.arange(rows) % SIDE].index_select(1, torch.arange(columns) % SIDE)
-        sample = sample_colors(pixels[0].permute(1, 2, 0), 40)
-        part = self.style.parts[0]
-        drawing, fields = part.draw(photo, grain[None, None].float(), exposure(*sample))
-        if fields is not None and part.swatch is not None:
-            drawing = lay_marks(drawing, fields, part.swatch[None], mark_fineness(height, width, self.settings.brush))
-        drawing, photo = (x[..., :height, :width] for x in (drawing, photo))
-        return self.stylizer.coats(drawing, photo, self.style, *sample)
 
-
-def _traced(painter: _Painter) -> ir.Model:
+def _traced(module: _Graph) -> ir.Model:
     # The example's sizes all differ, or the tracer would take those that are equal for one.
-    stride, free = painter.network.stride, torch.export.Dim.AUTO
+    stride, free = module.network.stride, torch.export.Dim.AUTO
     example = torch.zeros(1, 3, 1201, 1603), (1301, 1709), (37 * stride - 1, 43 * stride - 1), (37, 43), (1409, 1801)
     for chatty in "torch.onnx", "onnxscript":
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
-            painter.eval(),
+            module.eval(),
             example,
             input_names=["photo"],
             output_names=["painting"],
@@ -128,7 +106,7 @@ def _traced(painter: _Painter) -> ir.Model:
         ir.convenience.replace_all_uses_with(graph.inputs.pop(), graph.outputs.pop())
     graph.sort()
     graph.inputs[0].shape = ir.Shape([1, 3, "height", "width"])
-    graph.outputs[0].shape = ir.Shape([1, 3, "rows", "columns"]) if painter.settings.size else graph.inputs[0].shape
+    graph.outputs[0].shape = ir.Shape([1, 3, "rows", "columns"]) if module.settings.size else graph.inputs[0].shape
     ClearMetadataAndDocStringPass()(program.model)  # Each node would name the source file that made it.
     return DeduplicateHashedInitializersPass()(program.model).model
 

@@ -20,7 +20,7 @@ from mogao.styles.catalog import DEFAULT_STYLE
 
 if TYPE_CHECKING:  # Files are checked before PyTorch and Numba are loaded.
     from mogao.media.video.reading import Video
-    from mogao.pipelines.strips import Region
+    from mogao.pipelines.strips import MaskedStyle
     from mogao.pipelines.stylizer import Stylizer
 
 Progress = Callable[[float], None]
@@ -63,7 +63,7 @@ class Job:
         size = output_size(*picture.size, self.settings.size)
 
         def strips() -> vips.Strips:
-            for top, strip in paint_strips(self.stylizer, picture, self.regions, self.settings, turn=self.turn):
+            for top, strip in paint_strips(picture, self.regions, self.settings, turn=self.turn):
                 yield top, strip
                 if progress:
                     progress((top + len(strip)) / size[1])
@@ -75,7 +75,7 @@ def make_job(
     style: Any = None,
     mask: PictureLike | None = None,
     *,
-    regions: Sequence["Region"] | None = None,
+    regions: Sequence["MaskedStyle"] | None = None,
     stylizer: "Stylizer | None" = None,
     pyramid: bool = False,
     **controls: Any,

@@ -1,63 +1,87 @@
-"""A picture that the network has drawn, ready to be finished at any size."""
+"""The one way from a network's drawing to pixels, for painting, export and training alike.
 
-from dataclasses import dataclass
+Each step has a reference in PyTorch, which has gradients and can be exported, and a fused back end with the same
+signature. The fused one serves whenever it can.
+"""
 
-import numpy as np
 import torch
-from numpy.typing import DTypeLike
-from torch import Tensor
+import torch.nn.functional as F
+from torch import Tensor, nn
 
+from mogao.color.filters import luma
 from mogao.color.hsv import mix_hsv
-from mogao.media import vips
-from mogao.render.fused import finish_rows
-from mogao.render.reference import Surface
-from mogao.render.wall import STILL, Drift
+from mogao.kernels.devices import fusable
+from mogao.layers.basic import along_rows
+from mogao.models.network import Drawing
+from mogao.render import finish, finish_fused, strokes, strokes_fused
+from mogao.render.brush import lay_strokes
+from mogao.render.fine_lines import trace_fine_lines
+from mogao.render.layers import Materials, RenderLayers
+from mogao.render.wall import IDENTITY, Similarity
 from mogao.settings import Settings
 
 
-@dataclass(frozen=True)
-class Coat:
-    """The arguments of `finish.finish`. `drawing` is [1, 4, h, w]."""
+class Renderer(nn.Module):
+    """`layers` does the work at the drawing's size, once. A call then finishes any rows, at any larger size.
 
-    drawing: Tensor
-    table: Tensor
-    surface: Surface
-    drift: Drift = STILL
+    Without `clamp`, floating-point pixels may leave the range from 0 to 1, so that a loss can see it.
+    """
 
-    def toward(self, other: "Coat", share: float) -> "Coat":
-        if share == 1:
-            return other
-        drawing = self.drawing if self.drawing is other.drawing else self.drawing.lerp(other.drawing, share)
-        surface = Surface(*(a + share * (b - a) for a, b in zip(self.surface, other.surface, strict=True)))
-        return Coat(drawing, self.table.lerp(other.table, share), surface, other.drift)
+    def __init__(self, settings: Settings | None = None, clamp: bool = True) -> None:
+        super().__init__()
+        self.settings, self.clamp = settings or Settings(), clamp
 
-    def render(self, width: int, height: int, top: int, rows: int, dtype: DTypeLike) -> np.ndarray:
-        h, w = self.drawing.shape[2:]
-        if width < w or height < h:  # Sampling would break the lines up.
-            whole = self.render(max(w, width), max(h, height), 0, max(h, height), dtype)
-            reduced = vips.resize(vips.from_array(whole), (width, height)).crop(0, top, width, rows)
-            return vips.to_array(reduced).clip(0, vips.full_scale(dtype))
-        out = np.empty((rows, width, 3), dtype)
-        drawing = self.drawing[0].permute(1, 2, 0).contiguous().numpy()
-        finish_rows(drawing, self.table.contiguous().numpy(), self.surface, (width, height), top, out, self.drift)
-        return out
+    @staticmethod
+    def layers(
+        drawing: Drawing,
+        photo: Tensor,
+        noise: Tensor,
+        materials: Materials,
+        gain: Tensor | None = None,
+        size: finish.Shape | None = None,
+        brush: float = 1,
+        placement: Similarity = IDENTITY,
+    ) -> RenderLayers:
+        """`photo` and `noise` are what the network was given, and `size` is theirs before any padding.
 
+        `gain`, [batch], is how much the photo was brightened for the network, which is undone here.
+        The layers lie on the device of the materials.
+        """
+        height, width = size or (photo.shape[2], photo.shape[3])
+        table, surface, texture = materials
+        planes = drawing.planes.clone(memory_format=torch.channels_last)
+        if drawing.fine_lines is not None:
+            planes[:, 3:] = trace_fine_lines(drawing.planes, drawing.fine_lines)
+        if drawing.stroke_map is not None and drawing.brush is not None:
+            planes = lay_strokes(planes, drawing.stroke_map, noise, drawing.brush)
+        if gain is not None:
+            planes = planes.mul_(along_rows(gain[:, None].pow(gain.new_tensor([-1, -1, -1, 0])), planes))
+        planes = planes.to(table.device).contiguous(memory_format=torch.channels_last)
+        with torch.autocast(planes.device.type, enabled=False):
+            if drawing.stroke_map is not None and texture is not None:
+                backend = strokes_fused if fusable(planes, drawing.stroke_map.cpu()) else strokes
+                scale = strokes.texture_scale(height, width, brush)
+                planes = backend.lay_stroke_texture(planes, drawing.stroke_map.to(planes), texture, scale, placement)
+        planes = plain = planes[..., : torch.sym_max(height, 2), : torch.sym_max(width, 2)]
+        if drawing.finished:
+            photo = photo[..., : planes.shape[2], : planes.shape[3]].to(planes)
+            plain = planes + F.pad(photo - planes[:, :3] + luma(planes[:, :3] - photo), (0, 0, 0, 0, 0, 1))
+            table, surface = 0 * table, 0 * surface
+        return RenderLayers(planes, plain, table, surface, placement)
 
-@dataclass(frozen=True)
-class Painting:
-    """`plain` is the brushwork in the photo's own colours, and `colored` the same in the style's."""
-
-    plain: Coat
-    colored: Coat
-    settings: Settings
-
-    def render(self, width: int, height: int, top: int, rows: int, dtype: DTypeLike) -> np.ndarray:
-        """These rows of the picture at this size, [rows, width, 3] in sRGB. `strength` is left to the caller."""
-        coat = self.plain.toward(self.colored, self.settings.color)
-        shares = self.settings.hue, self.settings.saturation, self.settings.value
-        if min(shares) == 1:
-            return coat.render(width, height, top, rows, dtype)
-        old, new = (torch.from_numpy(c.render(width, height, top, rows, np.float32)).mT for c in (self.plain, coat))
-        mixed = mix_hsv(old.contiguous(), new.contiguous(), *shares).mT
-        white = vips.full_scale(dtype)
-        return np.ascontiguousarray((mixed if white == 1 else mixed * white + 0.5).numpy(), dtype)
+    def forward(
+        self,
+        layers: RenderLayers,
+        size: finish.Shape | None = None,
+        rows: range | None = None,
+        dtype: torch.dtype = torch.float32,
+    ) -> Tensor:
+        """[batch, 3, rows, width] in sRGB. `strength` and masks are the compositor's, which has the full photo."""
+        settings, size = self.settings, size or (layers.planes.shape[2], layers.planes.shape[3])
+        backend = finish_fused if fusable(layers.planes, layers.table, layers.surface) else finish
+        shares = settings.hue, settings.saturation, settings.value
+        with torch.autocast(layers.planes.device.type, enabled=False):
+            if min(shares) == 1:
+                return backend.finish(layers.colored(settings.color), size, rows, dtype, self.clamp)
+            old, new = (backend.finish(layers.colored(share), size, rows).contiguous() for share in (0, settings.color))
+            return finish.quantize(mix_hsv(old, new, *shares), dtype)

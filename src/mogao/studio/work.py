@@ -14,16 +14,18 @@ from mogao.conservation.recolorer import Recolorer
 from mogao.conservation.result import Recoloring
 from mogao.media import profiles, vips
 from mogao.media.masks import open_mask
+from mogao.pipelines.canvas import Canvas
+from mogao.pipelines.drawing import draw
 from mogao.pipelines.files import Job, Progress, make_job
 from mogao.pipelines.scale import output_size, working_size
 from mogao.pipelines.strips import paint_strips
 from mogao.pipelines.stylizer import Stylizer
 from mogao.render.compositing import lay
-from mogao.render.renderer import Painting
+from mogao.render.layers import RenderLayers
 from mogao.settings import Controls, Settings
 from mogao.studio.uploads import Upload, preview_size
 from mogao.styles.catalog import BUILT_IN
-from mogao.styles.spec import Style
+from mogao.styles.encoded import Style
 
 _THUMBNAIL_SIDE = 256
 _turn = Lock()  # One pass of the network at a time bounds the memory.
@@ -48,16 +50,16 @@ class Stylize:
         """uint8 [h, w, 3|4] in sRGB. The network runs again only for a new style, brush or size."""
         size, settings = preview_size(self.size), self.settings
         working = working_size(*self.photo.picture.size, settings.size, settings.brush)
-        painting = replace(_painting(self.stylizer, self.photo, self.style, working, settings.brush), settings=settings)
+        canvas = Canvas(_layers(self.stylizer, self.photo, self.style, working, settings.brush), settings, size)
         weight = settings.strength * (_weights(self.mask, self.photo, size) if self.mask else 1.0)
-        return lay(_reduced(self.photo, size), painting.render(*size, 0, size[1], np.uint8), weight)
+        return lay(_reduced(self.photo, size), canvas.rows(0, size[1]), weight)
 
     def thumbnail(self) -> np.ndarray:
         with _turn:
             return self.stylizer(self.photo.small, _style(self.stylizer, self.style), size=_THUMBNAIL_SIDE)
 
     def strips(self) -> vips.Strips:
-        return paint_strips(self.stylizer, self.photo.picture, self._job().regions, self.settings, turn=_turn)
+        return paint_strips(self.photo.picture, self._job().regions, self.settings, turn=_turn)
 
     def save(self, path: Path, progress: Progress) -> None:
         self._job().paint(self.photo.picture, path, progress)
@@ -140,10 +142,10 @@ def _style(stylizer: Stylizer, style: Upload | str) -> Style:
 
 
 @lru_cache(maxsize=4)
-def _painting(stylizer: Stylizer, photo: Upload, style: Upload | str, working: vips.Size, brush: float) -> Painting:
+def _layers(stylizer: Stylizer, photo: Upload, style: Upload | str, working: vips.Size, brush: float) -> RenderLayers:
     pixels = _reduced(photo, working)
     with _turn:
-        return stylizer.prepare(pixels, _style(stylizer, style), Settings(brush=brush))
+        return draw(pixels, _style(stylizer, style), brush)
 
 
 @lru_cache(maxsize=4)

@@ -6,38 +6,39 @@ from pathlib import Path
 
 import torch
 
-from mogao.color.palette import find_palette
+from mogao.color.palette import find_palette, sample_colors
 from mogao.errors import MogaoError
 from mogao.kernels.defaults import torch_defaults
 from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
-from mogao.render.reference import Surface
-from mogao.styles.spec import SIDE, Source, picture_source, sample_colors, shaded
+from mogao.models.network import StyleParams
+from mogao.render.layers import Surface
+from mogao.styles.spec import STYLE_SIDE, StyleSpec, picture_spec
 
 MOST = 64
 """Of a larger collection, this many pictures are read, evenly spaced."""
 
 
 @torch_defaults()
-def collection_source(paths: Sequence[Path]) -> Source:
-    """The pigments of all the pictures together, their mean hand, and the picture that is nearest to that hand."""
-    sources, colors, failures = [], [], []
+def collection_spec(paths: Sequence[Path]) -> StyleSpec:
+    """The pigments of all the pictures together, their mean parameters, and the picture that is nearest to those."""
+    specs, colors, failures = [], [], []
     for path in spread(paths, MOST):
         try:
             picture = open_picture(path)
-            source, (sample, weights) = picture_source(picture), sample_colors(picture.reduced(SIDE, SIDE), 24)
+            spec, sample = picture_spec(picture), sample_colors(picture.reduced(STYLE_SIDE, STYLE_SIDE), 24)
         except MogaoError as error:
             failures.append(error)
             continue
-        sources.append(source)
-        colors.append(sample[weights >= weights.max() / 2])
-    if not sources:
+        specs.append(spec)
+        colors.append(sample.visible())
+    if not specs:
         raise failures[0]
     for failure in failures:
         warnings.warn(f"skipping a picture: {failure}", stacklevel=2)
-    if len(sources) == 1:
-        return sources[0]
-    manner = torch.stack([source.manner for source in sources]).mean(0)
-    surface = Surface(*torch.tensor([source.surface for source in sources]).mean(0).tolist())
-    typical = min(sources, key=lambda source: float(source.manner.dist(manner)))
-    return Source(typical.picture, manner, find_palette(shaded(torch.cat(colors))), surface)
+    if len(specs) == 1:
+        return specs[0]
+    params = torch.tensor([spec.params for spec in specs])
+    surface = Surface(*torch.tensor([spec.surface for spec in specs]).mean(0).tolist())
+    typical = specs[int((params - params.mean(0)).norm(dim=1).argmin())]
+    return StyleSpec(typical.picture, StyleParams(*params.mean(0).tolist()), find_palette(torch.cat(colors)), surface)

@@ -21,7 +21,7 @@ from mogao.models.stymam import StyMam
 from mogao.models.weights import SHIPPED, load_weights
 from mogao.pipelines.stylizer import Stylizer
 from mogao.storage import atomic
-from mogao.styles.spec import SIDE, Source
+from mogao.styles.spec import STYLE_SIDE, StyleSpec
 from mogao.styles.style_file import save_style
 from mogao.training.cache import PictureCache
 from mogao.training.data import Crops
@@ -42,11 +42,12 @@ REVIEW = 20
 class Lesson:
     """It starts from whichever built-in collection comes nearest, and trains the whole network by `stymam-polish`."""
 
-    def __init__(self, source: Source, paths: Sequence[Path], device: torch.device, networks: Path | None) -> None:
+    def __init__(self, source: StyleSpec, paths: Sequence[Path], device: torch.device, networks: Path | None) -> None:
         self.source, self.paths, self.machine, self.networks = source, list(paths), DistributedContext(device), networks
         self.vgg, self.stylizer = load_vgg("vgg16", networks).to(device), Stylizer(device=device)
         self.photos = [
-            open_picture(path).reduced(ZOOM * SIDE, ZOOM * SIDE * 3 // 4) for path in find_pictures(PRACTICE)[::2]
+            open_picture(path).reduced(ZOOM * STYLE_SIDE, ZOOM * STYLE_SIDE * 3 // 4)
+            for path in find_pictures(PRACTICE)[::2]
         ]
 
     def take(
@@ -64,13 +65,13 @@ class Lesson:
                     say(f"{label}: distance {distance:.1f}{f'; saved, see {preview}' if kept else ''}")
                 advance(min((time.monotonic() - began) / max(deadline - began, 1), 1))
 
-    def _candidates(self, folder: Path, deadline: float) -> Iterator[tuple[str, Source, Tensor, float]]:
+    def _candidates(self, folder: Path, deadline: float) -> Iterator[tuple[str, StyleSpec, Tensor, float]]:
         recipe = load_recipe("stymam-polish")
         cache = PictureCache(folder, lambda picture: torch.empty(0, *picture.shape[1:], dtype=torch.uint8), "style")
-        whole = Crops([self.paths], recipe.style.model_copy(update={"crop": SIDE}), (0,), cache)
+        whole = Crops([self.paths], recipe.style.model_copy(update={"crop": STYLE_SIDE}), (0,), cache)
         real = self._features(whole.take(range(min(max(len(self.paths), 4), 24)), self.machine.device)[0])
 
-        def judged(source: Source) -> tuple[Source, Tensor, float]:
+        def judged(source: StyleSpec) -> tuple[StyleSpec, Tensor, float]:
             style = self.stylizer.style(source)
             pictures = np.stack([self.stylizer(photo, style) for photo in self.photos])
             painted = torch.from_numpy(pictures).permute(0, 3, 1, 2) / 255
@@ -106,7 +107,7 @@ class Lesson:
     def _crops(self, crops: Crops, step: int) -> tuple[Tensor, Tensor]:
         return crops.take(range(step * crops.sampling.batch, (step + 1) * crops.sampling.batch), self.machine.device)
 
-    def _carrying(self, network: object, collection: str) -> Source:
+    def _carrying(self, network: object, collection: str) -> StyleSpec:
         assert isinstance(network, StyMam)
         # Much of what was read as the wall's grain is brushwork, which the strokes now supply.
         surface = self.source.surface._replace(mottle=self.source.surface.mottle / 2)

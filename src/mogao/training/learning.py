@@ -11,7 +11,7 @@ from mogao.kernels.devices import find_device
 from mogao.media.folders import find_pictures
 from mogao.media.formats import PICTURE_SUFFIXES
 from mogao.storage import PathLike, protect_inputs
-from mogao.styles.collection import collection_source
+from mogao.styles.collection import collection_spec
 from mogao.styles.style_file import save_style
 
 PREVIEW = ".preview.jpg"
@@ -41,7 +41,7 @@ def learn(
     protect_inputs(paths, [path])
     if path.is_file() and not overwrite:
         raise MogaoError(f"{path} already exists; choose another name, or replace it with --overwrite")
-    source = collection_source(paths)
+    source = collection_spec(paths)
     if not minutes:
         save_style(source, path)
         return path

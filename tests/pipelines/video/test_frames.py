@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from scipy import ndimage
 from skimage import data
@@ -88,6 +89,18 @@ def test_a_late_frame_is_as_sharp_and_as_painted_as_it_is_alone(paint, stylizer)
     steady, alone = paint(frames)[-1], stylizer(frames[-1])
     assert sharpness(steady) == pytest.approx(sharpness(alone), rel=0.15)
     assert difference(steady, frames[-1]) == pytest.approx(difference(alone, frames[-1]), rel=0.05)
+
+
+@pytest.mark.parametrize("style", ["dunhuang", "vangogh"])
+def test_the_fortieth_frame_of_a_still_equals_the_first(paint, style):
+    first, *_, last = paint([PHOTO[100:196, 200:328]] * 40, style=style, brush=2)
+    assert np.array_equal(first, last)
+
+
+def test_frames_may_be_tensors(paint):
+    frames = [frame[:64, :128] for frame in pan(2)]
+    tensors = torch.from_numpy(np.stack(frames)).permute(0, 3, 1, 2)
+    assert np.array_equal(torch.stack(paint(tensors)).permute(0, 2, 3, 1), paint(frames))
 
 
 def test_a_cut_or_a_new_size_starts_afresh(paint, stylizer):

@@ -5,8 +5,8 @@ from safetensors.torch import load_file
 from skimage import data as samples
 
 from mogao import Stylizer
-from mogao.models.weights import SHIPPED
-from mogao.pipelines import stylizer
+from mogao.models.weights import SHIPPED, load_weights
+from mogao.pipelines import drawing
 from mogao.training.loop import Trainer
 from mogao.training.objectives.brushwork import BrushworkObjective, BrushworkSettings
 from mogao.training.objectives.pairs import paired
@@ -22,13 +22,13 @@ SMALL = [
 
 @pytest.mark.parametrize("name", ["coffee", "colorwheel"])
 def test_training_sees_the_picture_that_a_stylizer_paints(name, monkeypatch):
-    monkeypatch.setattr(stylizer, "fast_dtype", lambda device: torch.float32)
+    monkeypatch.setattr(drawing, "fast_dtype", lambda device: torch.float32)
     photo, style = (
         torch.from_numpy(x[60:316, 60:316].copy()).permute(2, 0, 1)[None] / 255
         for x in (samples.astronaut(), getattr(samples, name)())
     )
     pairs, painter = paired(0.4 * photo, style, torch.Generator().manual_seed(1)), Stylizer()
-    pairs.chance.zero_()  # the wall's own corner
+    pairs.uniform.zero_()  # the wall's own corner
     assert pairs.gain > 1.1
     assert pairs.colored
     objective = BrushworkObjective(BrushworkSettings(name="brushwork"))
@@ -53,8 +53,8 @@ def test_a_resumed_run_keeps_its_teacher_and_its_critic(mogao, data, monkeypatch
     assert "resuming at step 2" in mogao("broken", *words, recipe="brushwork")[1]
     whole, broken = (load_file(data / run / "weights.safetensors") for run in ("whole", "broken"))
     torch.testing.assert_close(broken, whole, rtol=0, atol=0)
-    for name, start in load_file(SHIPPED).items():
-        if ".hand.weight" in name or name.startswith("head."):
+    for name, start in load_weights(SHIPPED).state_dict().items():
+        if "to_filter_mixture.weight" in name or name.startswith("head."):
             assert not np.array_equal(whole[name], start.float()), name
 
 

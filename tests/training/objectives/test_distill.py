@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from mogao.models.weights import SHIPPED, build, load_weights, save_weights
-from mogao.styles.spec import built_in_source
+from mogao.styles.spec import built_in_spec
 from mogao.training.objectives.distill import tidied
 
 
@@ -24,7 +24,7 @@ def test_a_speck_stays_in_foliage_and_fades_in_a_sky_and_no_fine_line_is_added()
 @pytest.fixture
 def tidy(mogao, data):
     torch.manual_seed(0)
-    save_weights(build(load_weights(SHIPPED).config.model_copy(update={"hand": 0})), data / "plain.safetensors")
+    save_weights(build(load_weights(SHIPPED).config.model_copy(update={"texture_code": 0})), data / "plain.safetensors")
     sets = (
         "content.crop=32",
         "content.sides=[32]",
@@ -37,9 +37,9 @@ def tidy(mogao, data):
 def test_tidying_moves_the_ink_towards_the_plain_runs(tidy, data):
     """An untrained network's ink is 0 everywhere."""
     assert tidy("--start", SHIPPED)[0] == 0
-    photo, noise, style = torch.rand(1, 3, 32, 32), torch.randn(1, 1, 32, 32), built_in_source("dunhuang")
+    photo, noise, style = torch.rand(1, 3, 32, 32), torch.randn(1, 1, 32, 32), built_in_spec("dunhuang")
     before, after = (
-        network(photo, network.encode(style.picture, style.manner[None]), noise)[:, 3].abs().mean()
+        network(photo, network.encode(*style.network_input()), noise).ink.abs().mean()
         for network in map(load_weights, (SHIPPED, data / "run/weights.safetensors"))
     )
     assert after < before
@@ -52,7 +52,7 @@ def test_tidying_moves_the_ink_towards_the_plain_runs(tidy, data):
         (("--start", SHIPPED, f"--set=objective.plain={SHIPPED}"), "the same weights"),
         (("--start", SHIPPED, "--set=objective.plain=nowhere"), "objective.plain must be"),
         (("--start", SHIPPED, "--set=style.batch=1"), "2 styles"),
-        (("--start", SHIPPED, "--set=network.hand=0"), "it has network.hand=128"),
+        (("--start", SHIPPED, "--set=network.texture_code=0"), "it has network.texture_code=128"),
     ],
 )
 def test_a_run_that_cannot_work_is_refused_and_leaves_no_folder(tidy, data, words, cause):

@@ -1,5 +1,3 @@
-import numpy as np
-import pytest
 import torch
 from skimage import data
 
@@ -30,21 +28,13 @@ def test_a_few_loud_marks_cost_more_than_a_grain_of_their_power_and_a_wash_costs
     assert regularizers.marks(torch.full_like(grain, 0.2)).max() < 1e-9
 
 
-@pytest.mark.parametrize("shift", [(0, 0), (3, 11), (19, 1)])
-def test_rolling_is_numpys(shift):
-    x = torch.rand(2, 3, 20, 12)
-    np.testing.assert_array_equal(
-        regularizers.rolled(x, torch.tensor(shift)), np.roll(x.numpy(), np.negative(shift), (2, 3))
-    )
-
-
 def test_a_frame_and_a_lattice_are_unsteady_and_a_filter_is_not():
     torch.manual_seed(0)
-    photo, shift = torch.rand(1, 4, 96, 96), torch.tensor([41, 51])
+    photo, shift = torch.rand(1, 4, 96, 96), (41, 51)
     lattice = (torch.arange(96) % 2).float()
 
     def of(draw):
-        return float(regularizers.unsteadiness(draw(photo), draw(regularizers.rolled(photo, shift)), shift))
+        return float(regularizers.unsteadiness(draw(photo), draw(photo.roll(shift, (2, 3))), shift))
 
     assert of(torch.square) == 0
     assert of(lambda x: x * regularizers.inside(x, 2)) > 0.02

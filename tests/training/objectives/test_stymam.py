@@ -12,7 +12,7 @@ from mogao.training.loop import Job
 from mogao.training.objectives.base import Batch
 from mogao.training.objectives.discriminator import Discriminator
 from mogao.training.recipe import load_recipe
-from mogao.training.targets.stroke_map import fields
+from mogao.training.targets.stroke_map import stroke_map
 from mogao.training.trainer import Trainer
 
 WEIGHTS = SHIPPED.with_stem("stymam")
@@ -64,7 +64,7 @@ def test_polishing_one_collection_leaves_the_others_as_they_were(mogao, data, ne
     changed = {
         name for name, weight in after.state_dict().items() if not torch.equal(weight, before.state_dict()[name])
     }
-    assert {name.rpartition(".")[0] for name in changed} == {f"hands.{before.collections.index('monet')}"}
+    assert {name.rpartition(".")[0] for name in changed} == {f"adapters.{before.collections.index('monet')}"}
 
 
 def test_each_ablation_turns_one_switch():
@@ -86,4 +86,4 @@ def test_the_wanted_strokes_run_along_stripes(degrees):
     across = places[:, None] * math.cos(angle) - places * math.sin(angle)
     stripes = (0.5 + 0.3 * (across / 4).sin()).expand(1, 3, 64, 64)
     wanted = torch.tensor([math.cos(2 * angle), math.sin(2 * angle)])
-    torch.testing.assert_close(fields(stripes, stripes)[0, :2, 8, 8], wanted, atol=0.1, rtol=0)
+    torch.testing.assert_close(stroke_map(stripes, stripes)[0, :2, 8, 8], wanted, atol=0.1, rtol=0)

@@ -14,8 +14,8 @@ def disc():
     return photo, radius, draft.planes(photo)
 
 
-def drafted(disc, *manner):
-    return draft.in_manner(disc[0], disc[2], torch.tensor([manner], dtype=torch.float32))[1][0]
+def drafted(disc, *style_params):
+    return draft.in_style(disc[0], disc[2], torch.tensor([style_params], dtype=torch.float32))[1][0]
 
 
 def test_shapes_lose_the_noise_and_keep_the_edge(disc):
@@ -47,6 +47,6 @@ def test_smoothing_follows_the_flow():
 def test_an_eye_is_kept_and_is_not_inked_over():
     face = torch.tensor([0.8, 0.6, 0.48])[None, :, None, None].repeat(1, 1, 64, 64)
     face[..., 31:33, 29:35], face[..., 31:33, 31:33] = 0.85, 0.15
-    drafted = draft.in_manner(face, draft.planes(face), torch.tensor([[0.5, 1, 0]]))[1][0]
+    drafted = draft.in_style(face, draft.planes(face), torch.tensor([[0.5, 1, 0]]))[1][0]
     assert drafted[1, 31:33, 31:33].max() < 0.25
     assert drafted[3].max() < 0.5

@@ -13,6 +13,7 @@ from mogao.media.arrays import PictureLike, as_picture, join, same_kind
 from mogao.media.formats import video_format
 from mogao.media.masks import HeldMask
 from mogao.media.pictures import Picture
+from mogao.media.tensors import from_tensor, map_pictures
 from mogao.pipelines.files import Job, Progress, make_job
 from mogao.pipelines.scale import output_size
 from mogao.pipelines.strips import paint_strips
@@ -31,7 +32,7 @@ def paint_frames(
     rate: float = 30,
     **options: Any,
 ) -> Iterator[Any]:
-    """Paint the frames of a video steadily, and yield each as soon as it is given: an array for an array, else PIL.
+    """Paint the frames of a video steadily, and yield each as soon as it is given, of the kind that it came in.
 
     `rate` is in frames a second. The options are those of `paint_file`.
     """
@@ -39,7 +40,7 @@ def paint_frames(
         raise MogaoError("paint_frames takes the frames themselves; for a video file, use paint_file")
     if not rate > 0:
         raise MogaoError(f"rate should be greater than 0, not {rate!r}")
-    job = make_job(style, mask, **options)
+    job = make_job(style, from_tensor(mask), **options)
     painter = _painter(job)
 
     def paint(frame: PictureLike) -> Any:
@@ -47,7 +48,7 @@ def paint_frames(
         strips = painter(picture, 1 / rate)
         return same_kind(frame, strips, picture, output_size(*picture.size, job.settings.size))
 
-    return map(paint, frames)
+    return (map_pictures(paint, frame) for frame in frames)
 
 
 def paint_video(job: Job, video: "Video", output: PathLike, progress: Progress | None = None) -> None:
@@ -75,8 +76,6 @@ def paint_video(job: Job, video: "Video", output: PathLike, progress: Progress |
 
 def _painter(job: Job) -> Callable[[Picture, float], vips.Strips]:
     """Paints the next frame, given the seconds since the last."""
-    shot = Shot(job.stylizer, job.settings)
+    shot = Shot(job.settings.brush)
     regions = [(style, mask and HeldMask(mask.picture, mask.alpha_only)) for style, mask in job.regions]
-    return lambda picture, seconds: paint_strips(
-        job.stylizer, picture, regions, job.settings, partial(shot.prepare, seconds=seconds)
-    )
+    return lambda picture, seconds: paint_strips(picture, regions, job.settings, partial(shot.draw, seconds=seconds))

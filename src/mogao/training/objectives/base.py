@@ -47,7 +47,7 @@ class Batch(NamedTuple):
 
     def painted(self, network: Network, encoding: Encoding) -> Tensor:
         """Each content in its own style, from the styles' `encoding`."""
-        return network(self.content, self.paired_encoding(encoding))
+        return network(self.content, self.paired_encoding(encoding)).color
 
 
 class Outcome(NamedTuple):

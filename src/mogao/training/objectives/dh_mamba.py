@@ -44,8 +44,8 @@ class PaperObjective(Objective):
         self.loss_network = self.vgg.name
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
-        if network.config.draws:
-            raise MogaoError("the dh-mamba objective trains a finished picture, so network.draws must be false")
+        if network.config.output != "picture":
+            raise MogaoError("the dh-mamba objective trains a finished picture, so network.output must be picture")
         weights, encoding = self.settings, network.encode(batch.style)
         painted = batch.painted(network, encoding)
         *textures, made = self.vgg(painted, (*weights.style_layers, CONTENT_LAYER))

@@ -22,13 +22,13 @@ class Discriminator(nn.Module):
         """A picture as each scale sees it -> the logits of D_m."""
         return [scale(view).float() for scale, view in zip(self.scales, views, strict=True)]
 
-    def surprise(self, views: Sequence[Tensor], real: bool = True) -> Tensor:
+    def generator_loss(self, views: Sequence[Tensor], real: bool = True) -> Tensor:
         """The mean over the scales of -log D, or of -log(1 - D) for pictures that are not `real`."""
         return torch.stack([F.softplus(-logits if real else logits).mean() for logits in self(views)]).mean()
 
     def loss(self, real: Sequence[Tensor], made: Sequence[Tensor]) -> Tensor:
         """Minus Eq 6."""
-        return self.surprise(real) + self.surprise([view.detach() for view in made], real=False)
+        return self.generator_loss(real) + self.generator_loss([view.detach() for view in made], real=False)
 
 
 def _patches(inputs: int, widths: Sequence[int]) -> nn.Module:

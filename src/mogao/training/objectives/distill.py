@@ -15,19 +15,18 @@ from torch import Tensor
 
 from mogao.color.filters import luma
 from mogao.errors import MogaoError
-from mogao.layers.brush import FIELDS
-from mogao.models.network import Network
+from mogao.models.network import STROKE_CHANNELS, Network
 from mogao.models.weights import load_weights, weights_path
 from mogao.storage import file_hash
-from mogao.styles.spec import SIDE, pixel_source
+from mogao.styles.spec import STYLE_SIDE, pixel_spec
 from mogao.training.losses import total_variation
 from mogao.training.objectives import regularizers
 from mogao.training.objectives.base import Batch, Objective, ObjectiveSettings, Outcome
-from mogao.training.objectives.brushwork import has_fields
+from mogao.training.objectives.brushwork import maps
 from mogao.training.objectives.pairs import as_bytes, as_pixels, built_in_murals
 
 Drawn = tuple[Tensor, Tensor]
-"""A drawing and its fields."""
+"""A drawing's planes, and its `maps`."""
 Share = Annotated[float, Field(ge=0, le=1)]
 _GRAIN = 0.014  # the boldest that a mark in a sky may be
 
@@ -56,7 +55,7 @@ class TidyObjective(Objective):
         self.learnt = copy.deepcopy(network).requires_grad_(False)
 
     def check(self, network: Network, content_crop: int, style_crop: int, styles: int) -> None:
-        if self.learnt is None or not has_fields(network) or not has_fields(self.plain):
+        if self.learnt is None or not (network.takes_stroke_texture and self.plain.takes_stroke_texture):
             raise MogaoError("the tidy objective needs a brushwork run as --start, and a mural run as objective.plain")
         if all(map(torch.equal, self.learnt.parameters(), self.plain.parameters())):
             raise MogaoError("--start and objective.plain are the same weights; start from the brushwork run")
@@ -88,9 +87,9 @@ class TidyObjective(Objective):
         photo, built_in = batch.content, built_in_murals()
         with torch.autocast("cpu", enabled=False):
             pixels = [as_pixels(as_bytes(style.cpu())) for style in batch.style[1:]]
-            sources = [built_in[step % len(built_in)], *map(pixel_source, pixels)]
-        shown = torch.cat([F.interpolate(source.picture, (SIDE, SIDE)) for source in sources]).to(photo)
-        manner = torch.stack([source.manner for source in sources]).to(photo)
+            sources = [built_in[step % len(built_in)], *map(pixel_spec, pixels)]
+        shown = torch.cat([F.interpolate(source.network_input()[0], STYLE_SIDE) for source in sources]).to(photo)
+        style_params = torch.tensor([source.params for source in sources]).to(photo)
         noise = torch.randn(photo[:, :1].shape, generator=generator).to(photo)
         kept = photo.new_tensor([self.settings.built_in, *[self.settings.picture] * len(pixels)])
         colorful = (12 * shown.diff(dim=1).abs().amax((1, 2, 3))).clamp(max=1)
@@ -98,10 +97,9 @@ class TidyObjective(Objective):
 
         def drawn(by: Network | None, style: Tensor) -> Drawn:
             assert by is not None
-            encoding = batch.paired_encoding(by.encode(style, manner))
-            drawing, fields = by.draw(photo, encoding, noise)
-            assert fields is not None
-            return drawing, fields
+            encoding = batch.paired_encoding(by.encode(style, style_params))
+            drawing = by(photo, encoding, noise)
+            return drawing.planes, maps(drawing)
 
         with torch.no_grad():
             learnt, plain = drawn(self.learnt, shown), drawn(self.plain, F.avg_pool2d(shown, 4))
@@ -131,5 +129,7 @@ def tidied(photo: Tensor, learnt: Drawn, plain: Drawn, kept: Tensor) -> Drawn:
     change = change.lerp(sky * (wash + faint), regularizers.enlarged(regularizers.calm(photo)))
     # The learnt faces are the truer ones. A fine line stays only where the draft would have one too.
     drawing = [old[:, :3] + shapes.maximum(0.7 * face) * change, old[:, 3:].lerp(new[:, 3:], ink.maximum(0.45 * face))]
-    lines = old_fields[:, FIELDS:].lerp(fields[:, FIELDS:].minimum(old_fields[:, FIELDS:] + 0.08), ink)
-    return torch.cat(drawing, 1), torch.cat([fields[:, :FIELDS], lines], 1)
+    lines = old_fields[:, STROKE_CHANNELS:].lerp(
+        fields[:, STROKE_CHANNELS:].minimum(old_fields[:, STROKE_CHANNELS:] + 0.08), ink
+    )
+    return torch.cat(drawing, 1), torch.cat([fields[:, :STROKE_CHANNELS], lines], 1)

@@ -10,12 +10,11 @@ from torch import Tensor
 
 from mogao.color.filters import luma
 from mogao.errors import MogaoError
-from mogao.layers.brush import FIELDS
-from mogao.models.network import MANNER, Network
+from mogao.models.network import Drawing, Network, StyleParams
 from mogao.training.losses import total_variation
 from mogao.training.objectives.base import Batch, Losses, Objective, ObjectiveSettings, Outcome
 from mogao.training.targets import draft
-from mogao.training.targets.stroke_map import fields, wisps
+from mogao.training.targets.stroke_map import fine_lines, stroke_map
 
 
 class MuralSettings(ObjectiveSettings):
@@ -42,41 +41,45 @@ class MuralObjective(Objective):
         return (draft.planes(picture[None])[0] * 255).round().clamp(0, 255).byte()
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
-        manner = torch.rand(len(batch.style), len(MANNER), generator=generator).to(batch.style.device)
-        manner[:, 2] = (1.6 * manner[:, 2] - 0.6).clamp(min=0)  # most styles show no strokes
-        return Outcome(self._copying(batch, *_drawn(network, batch, manner), batch.paired(manner)))
+        style_params = torch.rand(len(batch.style), len(StyleParams._fields), generator=generator).to(
+            batch.style.device
+        )
+        style_params[:, 2] = (1.6 * style_params[:, 2] - 0.6).clamp(min=0)  # most styles show no strokes
+        return Outcome(self._copying(batch, *_drawn(network, batch, style_params), batch.paired(style_params)))
 
-    def _copying(self, batch: Batch, drawing: Tensor, course: Tensor | None, wanted: Tensor, manner: Tensor) -> Losses:
+    def _copying(self, batch: Batch, drawing: Drawing, wanted: Tensor, style_params: Tensor) -> Losses:
         # The palette lifts the shadows, so an error there shows more.
-        error = (drawing[:, :3] - wanted[:, :3]) / (0.5 + luma(wanted))
-        weights, missed = self.settings, drawing.new_tensor(self.settings.missed_ink)
+        error = (drawing.color - wanted[:, :3]) / (0.5 + luma(wanted))
+        weights, missed = self.settings, wanted.new_tensor(self.settings.missed_ink)
         losses = {
             "shapes": weights.shapes * error.abs().mean() + weights.accents * error.square().mean(),
             "edges": weights.edges * total_variation(error),
-            "ink": weights.ink * F.binary_cross_entropy_with_logits(8 * drawing[:, 3], wanted[:, 3], pos_weight=missed),
+            "ink": weights.ink * F.binary_cross_entropy_with_logits(8 * drawing.ink, wanted[:, 3:], pos_weight=missed),
         }
-        if course is None:
+        if drawing.stroke_map is None:
             return losses
-        with torch.autocast(drawing.device.type, enabled=False):
+        with torch.autocast(wanted.device.type, enabled=False):
             flat = batch.content_extra[:, :3]
-            losses["fields"] = weights.fields * F.l1_loss(course[:, :FIELDS], fields(batch.content, flat))
-            if course.shape[1] > FIELDS:
-                line = (4 * manner[:, :1, None, None] - 0.9).clamp(0, weights.wisps)
-                losses["wisps"] = 2 * weights.fields * F.l1_loss(course[:, FIELDS:], line * wisps(flat, wanted[:, 3:]))
+            losses["fields"] = weights.fields * F.l1_loss(drawing.stroke_map, stroke_map(batch.content, flat))
+            if drawing.fine_lines is not None:
+                line = (4 * style_params[:, :1, None, None] - 0.9).clamp(0, weights.wisps)
+                losses["wisps"] = (
+                    2 * weights.fields * F.l1_loss(drawing.fine_lines, line * fine_lines(flat, wanted[:, 3:]))
+                )
         return losses
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
-        manner = batch.style.new_tensor([0.5, 1, 0]).expand(len(batch.style), -1)
-        drawing, _, wanted = _drawn(network, batch, manner)
-        inks = (16 * drawing[:, 3:]).sigmoid(), wanted[:, 3:]
-        return [batch.content, drawing[:, :3] * (1 - inks[0]), wanted[:, :3] * (1 - inks[1])]
+        style_params = batch.style.new_tensor([0.5, 1, 0]).expand(len(batch.style), -1)
+        drawing, wanted = _drawn(network, batch, style_params)
+        inks = (16 * drawing.ink).sigmoid(), wanted[:, 3:]
+        return [batch.content, drawing.color * (1 - inks[0]), wanted[:, :3] * (1 - inks[1])]
 
 
-def _drawn(network: Network, batch: Batch, manner: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
-    """The network's drawing and fields, and the draft in the same manner."""
-    if not network.config.draws:
-        raise MogaoError("the mural objective trains a drawing, so network.draws must be true")
-    with torch.autocast(manner.device.type, enabled=False):
-        noise, wanted = draft.in_manner(batch.content, batch.content_extra, batch.paired(manner))
-    encoding = batch.paired_encoding(network.encode(batch.style, manner))
-    return *network.draw(batch.content, encoding, noise), wanted
+def _drawn(network: Network, batch: Batch, style_params: Tensor) -> tuple[Drawing, Tensor]:
+    """The network's drawing, and the draft with the same style parameters."""
+    if network.config.output != "layers":
+        raise MogaoError("the mural objective trains a drawing, so network.output must be layers")
+    with torch.autocast(style_params.device.type, enabled=False):
+        noise, wanted = draft.in_style(batch.content, batch.content_extra, batch.paired(style_params))
+    encoding = batch.paired_encoding(network.encode(batch.style, style_params))
+    return network(batch.content, encoding, noise), wanted

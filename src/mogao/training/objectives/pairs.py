@@ -8,10 +8,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.palette import exposure, fit_table
-from mogao.render import stroke_texture as swatch
+from mogao.color.palette import sample_colors
+from mogao.render.stroke_texture import TEXTURE_SIDE
+from mogao.render.tones import SAMPLE_SIDE, exposure
 from mogao.styles.catalog import STYLES
-from mogao.styles.spec import Source, built_in_source, pixel_source, sample_colors
+from mogao.styles.encoded import WeightedPalette
+from mogao.styles.spec import StyleSpec, built_in_spec, pixel_spec
 
 BUILT_IN_SHARE = 0.25
 """Of the styles with flat pigments, this many give way to a built-in style, and stay only as the real picture."""
@@ -20,19 +22,19 @@ BUILT_IN_SHARE = 0.25
 class Pairs(NamedTuple):
     """`shown` is the style as the network sees it, and `real` what the result is compared with.
 
-    `colored` is 0 where they are compared in grey. `chance` is uniform, and says where to look and where the wall lies.
+    `colored` is 0 where they are compared in grey. `uniform` holds the step's random numbers.
     """
 
     photo: Tensor
     shown: Tensor
     real: Tensor
     gain: Tensor
-    manner: Tensor
+    style_params: Tensor
     surface: Tensor
     table: Tensor
-    swatch: Tensor
+    stroke_texture: Tensor
     colored: Tensor
-    chance: Tensor
+    uniform: Tensor
 
     def to(self, device: torch.device) -> "Pairs":
         return Pairs(*(x.to(device) for x in self))
@@ -50,27 +52,27 @@ def paired(photos: Tensor, styles: Tensor, generator: torch.Generator) -> Pairs:
 def _pair(photo: Tensor, style: Tensor, color: bool, generator: torch.Generator) -> Pairs:
     curve, tint = torch.randn(4, 1, 1, generator=generator).split([1, 3])
     photo, real = as_bytes(photo ** (0.15 * curve).exp() * (0.04 * tint).exp()), as_bytes(style)
-    source, chance = pixel_source(as_pixels(real)), float(torch.rand((), generator=generator))
-    if not source.strokes and chance < BUILT_IN_SHARE:
-        source = built_in_murals()[int(chance / BUILT_IN_SHARE * len(built_in_murals()))]
-    sample, (palette, mixing, _), marks = sample_colors(as_pixels(photo), 40), source.thinned, source.swatch()
+    spec, uniform = pixel_spec(as_pixels(real)), float(torch.rand((), generator=generator))
+    if not spec.params.strokes and uniform < BUILT_IN_SHARE:
+        spec = built_in_murals()[int(uniform / BUILT_IN_SHARE * len(built_in_murals()))]
+    sample, texture = sample_colors(as_pixels(photo), SAMPLE_SIDE), spec.stroke_texture()
     return Pairs(
         photo,
-        as_bytes(F.interpolate(source.picture, style.shape[1:])[0]),
+        as_bytes(F.interpolate(spec.network_input()[0], style.shape[1:])[0]),
         real,
-        exposure(*sample).view(1, 1, 1),
-        source.manner,
-        torch.tensor(source.surface),
-        fit_table(palette, *sample, mixing) * torch.tensor([color, color, color, 1]),
-        (torch.zeros(swatch.SIDE + 1, swatch.SIDE + 1, 4) if marks is None else marks).half(),
-        torch.full([1, 1, 1], float(color and not source.designed)),
+        exposure(sample).view(1, 1, 1),
+        torch.tensor(spec.params),
+        torch.tensor(spec.surface),
+        WeightedPalette.of(spec, reads_texture=True).table(sample) * torch.tensor([color, color, color, 1]),
+        (torch.zeros(TEXTURE_SIDE + 1, TEXTURE_SIDE + 1, 4) if texture is None else texture).half(),
+        torch.full([1, 1, 1], float(color and not spec.designed)),
         torch.rand(5, 3, generator=generator),
     )
 
 
 @cache
-def built_in_murals() -> list[Source]:
-    return [built_in_source(name) for name, entry in STYLES.items() if "weights" not in entry]
+def built_in_murals() -> list[StyleSpec]:
+    return [built_in_spec(name) for name, entry in STYLES.items() if "weights" not in entry]
 
 
 def as_bytes(rgb: Tensor) -> Tensor:

@@ -7,14 +7,16 @@ import torch.nn.functional as F
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
-from mogao.color.palette import fit_table
+from mogao.color.palette import sample_colors
 from mogao.errors import MogaoError
 from mogao.evaluation.networks import load_vgg
 from mogao.models.network import Network
-from mogao.models.stymam import brushed
-from mogao.render.reference import finish
+from mogao.render.layers import Materials
+from mogao.render.renderer import Renderer
+from mogao.render.tones import SAMPLE_SIDE
 from mogao.styles.catalog import BUILT_IN
-from mogao.styles.spec import built_in_source
+from mogao.styles.encoded import WeightedPalette
+from mogao.styles.spec import built_in_spec
 from mogao.styles.style_file import load_style
 from mogao.training.objectives.base import Batch, Losses, Outcome
 from mogao.training.objectives.discriminator import Discriminator
@@ -47,16 +49,16 @@ class PolishObjective(SketchObjective):
         if settings.collection not in settings.manners:
             raise MogaoError(f"objective.collection must be one of {', '.join(settings.manners)}")
         name = settings.pigments or settings.collection
-        self.source = built_in_source(name) if name in BUILT_IN else load_style(Path(name))
+        self.spec = built_in_spec(name) if name in BUILT_IN else load_style(Path(name))
         self.vgg, self.loss_network = load_vgg("vgg16", networks), "vgg16"
         self.critic = Discriminator(list(TAPS.values()), [48])
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
         for name, parameter in network.named_parameters():
-            parameter.requires_grad_(self.settings.trunk or name.startswith("hands."))
+            parameter.requires_grad_(self.settings.trunk or name.startswith("adapters."))
         losses, painted = self._painted(network, batch, generator)
         made, real = self.views(painted), self.views(batch.style)
-        losses["adversarial"] = self.settings.adversarial * self.critic.surprise(made)
+        losses["adversarial"] = self.settings.adversarial * self.critic.generator_loss(made)
         moments = [(_moments(a) - _moments(b)).square().mean() for a, b in zip(made, real, strict=True)]
         losses["moments"] = self.settings.moments * torch.stack(moments).mean()
         return Outcome(losses, lambda: {"critic": self.critic.loss(real, made)})
@@ -70,18 +72,15 @@ class PolishObjective(SketchObjective):
 
     def _painted(self, network: Network, batch: Batch, generator: torch.Generator) -> tuple[Losses, Tensor]:
         """The sketch's losses, and the pictures as a user would get them."""
-        name, count = self.settings.collection, len(batch.content)
-        drawing, fields, wanted, manner = self._sketched(network, batch, [name] * count)
-        noise = torch.randn(drawing[:, :1].shape, generator=generator).to(drawing.device)
-        stroked = brushed(drawing, fields, noise, network.recall(name)["brush"][0])
-        with torch.autocast(drawing.device.type, enabled=False):
-            colors = batch.content[..., ::8, ::8].permute(0, 2, 3, 1).flatten(0, 2).cpu()
-            palette, mixing, _ = self.source.pigments
-            table = fit_table(palette, colors, torch.full([len(colors)], 1 / len(colors)), mixing)
-            column = torch.cat(list(stroked), 1)[None].cpu()  # the renderer takes one picture, on the CPU
-            finished = F.avg_pool2d(finish(column, table, self.source.surface, *column.shape[2:]), ZOOM)
-        painted = torch.cat(finished.chunk(count, 2)).to(drawing.device)
-        return self._copying(batch, drawing, fields, wanted, manner), painted
+        photos = batch.content
+        drawing, wanted, style_params = self._sketched(network, batch, [self.settings.collection] * len(photos))
+        noise = torch.randn(drawing.ink.shape, generator=generator).to(photos.device)
+        with torch.autocast("cpu", enabled=False):
+            palette, pixels = WeightedPalette.of(self.spec, network.reads_texture), 255 * photos.cpu().movedim(1, 3)
+            tables = torch.stack([palette.table(sample_colors(each, SAMPLE_SIDE)) for each in pixels]).to(photos.device)
+        materials = Materials(tables, tables.new_tensor([self.spec.surface] * len(photos)))
+        painted = Renderer()(Renderer.layers(drawing, photos, noise, materials))
+        return self._copying(batch, drawing, wanted, style_params), F.avg_pool2d(painted, ZOOM)
 
 
 def _moments(features: Tensor) -> Tensor:

@@ -53,18 +53,11 @@ def marks(change: Tensor) -> Tensor:
     return power + 300 * power.square().clamp(max=1e-3)
 
 
-def rolled(x: Tensor, shift: Tensor) -> Tensor:
-    """`Tensor.roll`, with the steps down and across in a tensor, which spares a GPU from stopping to read them."""
-    for axis in (2, 3):
-        x = x.index_select(axis, (torch.arange(x.shape[axis], device=x.device) + shift[axis - 2]) % x.shape[axis])
-    return x
-
-
-def unsteadiness(drawing: Tensor, twin: Tensor, shift: Tensor) -> Tensor:
+def unsteadiness(drawing: Tensor, twin: Tensor, shift: tuple[int, int]) -> Tensor:
     """How far the drawing of a rolled photo is from the rolled drawing, away from the seam.
 
     A lattice, a frame or a mark that would flicker in a pan all belong to the place, and not to the photo.
     """
     drawing, twin = (torch.cat([x[:, :3], x[:, 3:].clamp(-0.3, 0.3)], 1) for x in (drawing, twin))
-    weight = rolled(inside(twin, twin.shape[2] // 12), shift) * (4 - 3 * inside(twin, 6))
-    return ((rolled(drawing, shift) - twin).abs() * weight).mean()
+    weight = inside(twin, twin.shape[2] // 12).roll(shift, (2, 3)) * (4 - 3 * inside(twin, 6))
+    return ((drawing.roll(shift, (2, 3)) - twin).abs() * weight).mean()

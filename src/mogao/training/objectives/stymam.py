@@ -35,14 +35,14 @@ class AdversarialObjective(Objective):
         self.critic, self.loss_network = Discriminator([3] * settings.scales, settings.critic_widths), self.vgg.name
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
-        if network.config.draws:
-            raise MogaoError("the stymam objective trains a finished picture, so network.draws must be false")
+        if network.config.output != "picture":
+            raise MogaoError("the stymam objective trains a finished picture, so network.output must be picture")
         painted = batch.painted(network, network.encode(batch.style))
         layers = zip(self.vgg(painted), self.vgg(batch.content), strict=True)
         content = torch.stack([F.mse_loss(made.float(), wanted.float()) for made, wanted in layers]).sum()  # Eq 5
         made, real = self._pyramid(painted), self._pyramid(batch.style)
         # The generator takes -log D in place of Eq 6's log(1 - D), whose gradient vanishes while the critic wins.
-        adversarial = self.critic.surprise(made)
+        adversarial = self.critic.generator_loss(made)
         losses = {"content": self.settings.content * content, "adversarial": self.settings.adversarial * adversarial}
         return Outcome(losses, lambda: {"critic": self.critic.loss(real, made)})
 

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.filters import blur, length, luma, slopes
-from mogao.color.palette import TO_OPPONENT, like_skin
+from mogao.color.opponent import TO_OPPONENT, like_skin
 from mogao.training.targets.streamlines import along, displaced, normals
 
 
@@ -106,7 +106,7 @@ def strokes(photo: Tensor, noise: Tensor) -> Tensor:
 
 
 def planes(photo: Tensor) -> Tensor:
-    """All that `in_manner` needs of one photo, [1, 3, H, W] -> [1, 7, H, W], from 0 to 1."""
+    """All that `in_style` needs of one photo, [1, 3, H, W] -> [1, 7, H, W], from 0 to 1."""
     noise = torch.randn(photo[:, :1].shape, generator=torch.Generator().manual_seed(int(photo.sum())))
     flat = shapes(photo, 1.6)
     face = skin(flat, 4.0)
@@ -135,10 +135,10 @@ def relief(flat: Tensor) -> Tensor:
     return around(faint) * flat - around(faint * mean)
 
 
-def in_manner(photo: Tensor, planes: Tensor, manner: Tensor) -> tuple[Tensor, Tensor]:
+def in_style(photo: Tensor, planes: Tensor, style_params: Tensor) -> tuple[Tensor, Tensor]:
     """The noise that the strokes were made from, and the draft: its shapes, then its ink from 0 to 1."""
     flat, fine, broad, combed, noise = planes.contiguous().split([3, 1, 1, 1, 1], 1)
-    line, flatness, stroke = manner[..., None, None].split(1, 1)
+    line, flatness, stroke = style_params[..., None, None].split(1, 1)
     ridge = torch.lerp(fine, broad, (2 * line - 1).clamp(min=0))
     ink = (18 * (ridge - 0.28 - 1.5 * (0.5 - line).clamp(min=0))).sigmoid()
     paint = torch.lerp(photo.contiguous(), flat, 0.2 + 0.8 * flatness)

@@ -1,0 +1,55 @@
+"""From a picture at the working size to layers: all the work that needs the whole picture at once."""
+
+from functools import partial
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mogao.color.palette import sample_colors
+from mogao.kernels.defaults import torch_defaults
+from mogao.kernels.devices import fast_dtype
+from mogao.render.finish import Shape
+from mogao.render.layers import RenderLayers
+from mogao.render.renderer import Renderer
+from mogao.render.tones import SAMPLE_SIDE, exposure
+from mogao.render.wall import IDENTITY, Similarity, noise
+from mogao.styles.encoded import Style
+
+
+@torch_defaults()
+@torch.inference_mode()
+def draw(working: np.ndarray, style: Style, brush: float = 1, placement: Similarity = IDENTITY) -> RenderLayers:
+    """`working` is uint8 [h, w, 3|4], of `scale.working_size`. Networks run in the type that their device does best."""
+    device = next(style.parts[0].network.parameters()).device
+    with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
+        return draw_tensor(torch.tensor(working), style, brush, device, placement)
+
+
+def draw_tensor(
+    pixels: Tensor,
+    style: Style,
+    brush: float,
+    device: torch.device,
+    placement: Similarity = IDENTITY,
+    padded: Shape | None = None,
+) -> RenderLayers:
+    """`draw`, in a form that can be exported. `padded` is the size in whole strides, which a graph must be told."""
+    height, width = pixels.shape[:2]
+    with torch.autocast("cpu", enabled=False):
+        sample = sample_colors(pixels, SAMPLE_SIDE)
+        materials, gain = style.materials(sample), exposure(sample).to(device).flatten()
+    whole, covered = None, 0.0
+    for network, encoding, texture, share in style.parts:
+        rows, columns = padded or (height + -height % network.stride, width + -width % network.stride)
+        photo = pixels[None, ..., :3].to(device).permute(0, 3, 1, 2)
+        photo = F.pad(photo, [0, columns - width, 0, rows - height], "replicate") / 255
+        grain, own_gain = noise(rows, columns, placement).to(device), gain if network.takes_gain else None
+        drawing = network(photo if own_gain is None else (photo * gain).clamp_(max=1), encoding, grain)
+        own = materials._replace(stroke_texture=texture)
+        layers = Renderer.layers(drawing, photo, grain, own, own_gain, (height, width), brush, placement)
+        covered += share
+        whole = whole.mixed(layers, partial(torch.lerp, weight=share / covered), share / covered) if whole else layers
+    assert whole is not None
+    return whole
