@@ -56,7 +56,7 @@ def test_the_result_depends_on_a_pixels_color_alone(faded, reference):
     ("controls", "dip"), [({}, 0), ({"strength": 0.5}, 0), ({"hue": 0}, 0.1), ({"saturation": 0.3, "value": 0.5}, 0.1)]
 )
 def test_16_bit_ramps_have_no_bands_and_no_visible_reversal(recolorer, controls, dip):
-    table = recolorer(**controls).layers[0].table
+    table = recolorer(**controls).tables[0].table
     for color in (0.5, 0.5, 0.5), (0.7, 0.4, 0.3), (0.4, 0.6, 0.5), (0.3, 0.4, 0.6):
         ramp = np.vstack([np.linspace(0, color, 2048, endpoint=False), np.linspace(color, 1, 2048)])
         out = look_up(table, np.rint(ramp * 65535).astype(np.uint16))
@@ -76,6 +76,13 @@ def test_a_control_at_zero_keeps_its_channel(recolorer, faded, channel, control)
         return np.abs(step - step.round())[before[..., 1] > 0.15].mean()
 
     assert moved(**{control: 0}) < moved() / 4
+
+
+@pytest.mark.filterwarnings("ignore:only .* of the change")
+def test_with_hue_at_zero_a_grey_stays_grey(recolorer):
+    greys = np.arange(256, dtype=np.uint8)[:, None].repeat(3, axis=1)
+    assert np.ptp(look_up(recolorer().tables[0].table, greys), axis=1).max() > 10
+    assert np.ptp(look_up(recolorer(hue=0).tables[0].table, greys), axis=1).max() <= 1
 
 
 def test_strength_goes_evenly_from_the_input(recolorer, faded, reference):

@@ -2,13 +2,16 @@ import base64
 import hashlib
 import io
 import re
+import struct
 
 import numpy as np
 import pytest
 import pyvips
-from PIL import Image
+from PIL import Image, ImageCms
 
 from mogao import MogaoError, Recolorer, recolor
+from mogao.color.cube import read_cube
+from mogao.color.lut import identity, look_up
 from mogao.media import vips
 
 
@@ -43,6 +46,54 @@ def test_a_wide_16_bit_scan_keeps_its_depth_its_profile_and_colors_beyond_srgb(t
 def test_a_scan_in_another_space_gives_the_same_colors(tmp_path, faded, reference, error):
     Recolorer(save(tmp_path / "in.tif", convert(faded, "srgb", "p3"), "p3"), reference)().save(tmp_path / "out.tif")
     assert error(convert(load(tmp_path / "out.tif").numpy() / 65535, "p3", "srgb"), recolor(faded, reference)) < 0.5
+
+
+def scanned(rgb):
+    """sRGB from a scanner's numbers, with unequal curves, and crosstalk that no matrix describes."""
+    bent = rgb ** [1.15, 1.0, 0.9]
+    return bent + 0.2 * bent * (1 - bent) * (np.roll(rgb, 1, axis=-1) - rgb)
+
+
+def scanner_profile():
+    """An input profile with only a table from RGB to CIELAB, as IT8 software makes it."""
+    d50 = np.array(
+        [[0.4360747, 0.3850649, 0.1430804], [0.2225045, 0.7168786, 0.0606169], [0.0139322, 0.0971045, 0.7141733]]
+    )
+    rgb = scanned(identity(17).reshape(-1, 3))
+    ratios = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92) @ d50.T / d50.sum(axis=1)
+    x, y, z = np.where(ratios > 216 / 24389, np.cbrt(ratios), ratios * 841 / 108 + 4 / 29).T
+    lab = np.stack([(116 * y - 16) * 652.8, (500 * (x - y) + 128) * 256, (200 * (y - z) + 128) * 256], axis=1)
+    straight = struct.pack(">6H", *[0, 65535] * 3)
+    table = struct.pack(">4s4x4B9i2H", b"mft2", 3, 3, 17, 0, *np.eye(3, dtype=int).ravel() * 65536, 2, 2)
+    table += straight + lab.round().clip(0, 65535).astype(">u2").tobytes() + straight
+    header = struct.pack(
+        ">I4xI4s4s4s12x4s28x3i48x", 144 + len(table), 0x2400000, b"scnr", b"RGB ", b"Lab ", b"acsp", 63190, 65536, 54061
+    )
+    return header + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+
+
+def test_a_scanners_input_only_profile_is_kept_and_the_lut_fits_the_scans_numbers(tmp_path, faded, reference, error):
+    numbers, profile = np.rint(faded * 255).astype(np.uint8), scanner_profile()
+    Image.fromarray(numbers).save(scan := tmp_path / "scan.tif", icc_profile=profile)
+    assert error(scanned(faded), faded) > 3
+    recoloring = Recolorer(scan, reference)()
+    recoloring.save(tmp_path / "out.tif")
+    recoloring.save_luts(tmp_path / "wall.cube")
+    with Image.open(tmp_path / "out.tif") as out:
+        assert out.info["icc_profile"] == profile
+        np.testing.assert_array_equal(out, look_up(read_cube(tmp_path / "wall.cube")[0], numbers))
+        shown = ImageCms.profileToProfile(out, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
+    assert error(shown, recolor(scanned(numbers / 255), reference)) < 1.5
+
+
+def test_a_lut_for_srgb_takes_a_scanners_colors_to_srgb_first(tmp_path, faded, reference, error):
+    numbers = np.rint(faded * 255).astype(np.uint8)
+    Image.fromarray(numbers).save(tmp_path / "scan.tif", icc_profile=scanner_profile())
+    recoloring = Recolorer(scanned(numbers / 255), reference)()
+    Recolorer(tmp_path / "scan.tif", lut=recoloring.save_luts(tmp_path / "srgb.cube")[0])().save(tmp_path / "out.tif")
+    with Image.open(tmp_path / "out.tif") as out:
+        assert "sRGB" in ImageCms.getProfileDescription(io.BytesIO(out.info["icc_profile"]))
+        assert error(out, recoloring.preview()) < 1
 
 
 def test_thin_strips_give_the_same_pixels(monkeypatch, faded, reference):

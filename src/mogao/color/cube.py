@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mogao.errors import MogaoError
-from mogao.storage import PathLike, atomic
+from mogao.storage import PathLike
 
 DECIMALS = 6
 MAX_SIZE = 129
@@ -14,7 +14,7 @@ MAX_SIZE = 129
 
 def write_cube(path: PathLike, table: np.ndarray, notes: Mapping[str, str]) -> None:
     """`notes` become comments, one line each."""
-    with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+    with Path(path).open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"# {name}: {note}\n" for name, note in notes.items())
         file.write(f"LUT_3D_SIZE {len(table)}\n")
         np.savetxt(file, table.transpose(2, 1, 0, 3).reshape(-1, 3), fmt=f"%.{DECIMALS}f")  # Red runs fastest.

@@ -1,16 +1,18 @@
 """Make a lookup table one-to-one, and keep light and dark in order, by moving its nodes a little."""
 
+from functools import partial
+
 import numpy as np
 
 from mogao.color.lut import identity
 from mogao.kernels.jit import kernel
 
-_LEAST_THICKNESS = 2e-4  # of a tetrahedron, in cells: rounding to a .cube file's decimals cannot turn it over
-_LEAST_SLOPE = 0.01  # of lightness
+_MIN_THICKNESS = 2e-4  # of a tetrahedron, in cells: rounding to a .cube file's decimals cannot turn it over
+_MIN_SLOPE = 0.01  # of lightness
 
 # The six tetrahedra of a cell, as the order in which each steps along the axes, and which way round each is.
 _AXES = np.array([(0, 1, 2), (1, 2, 0), (2, 0, 1), (0, 2, 1), (2, 1, 0), (1, 0, 2)])
-_HANDS = np.array([1, 1, 1, -1, -1, -1])
+_ORIENTATIONS = np.array([1, 1, 1, -1, -1, -1])
 
 
 def make_injective(table: np.ndarray, luminance: np.ndarray, ramps: int) -> tuple[np.ndarray, float]:
@@ -19,28 +21,30 @@ def make_injective(table: np.ndarray, luminance: np.ndarray, ramps: int) -> tupl
     `luminance` holds the three primaries' shares of white. `ramps` counts the kinds of ramp to mend, of these: every
     channel alike, from black to a colour, from a colour to white. The first always comes right. The others may not
     among the most vivid colours. Where small moves are not enough, the whole change is weakened until they are.
-    Returns the table, and the share of the change that it keeps.
+    If the table keeps greys grey, so does the result. Returns the table, and the share of the change that it keeps.
     """
     size, luminance = len(table), np.maximum(luminance, 0)
+    greys = bool(np.ptp(np.einsum("iiic->ic", table), axis=1).max() < 1e-5)
     for share in 1, 0.97, 0.93, 0.85, 0.7, 0.5, 0.25:
         nodes = (share * table + (1 - share) * identity(size)).reshape(-1, 3) * (size - 1)
-        if _relax(nodes, size, luminance, ramps, 100) or _relax(nodes, size, luminance, min(ramps, 1), 600):
+        relax = partial(_relax, nodes, size, luminance, greys)
+        if relax(ramps, 100) or relax(min(ramps, 1), 600):
             return nodes.reshape(table.shape) / (size - 1), share
     return identity(size), 0
 
 
 @kernel
-def _relax(nodes: np.ndarray, size: int, luminance: np.ndarray, ramps: int, sweeps: int) -> bool:
+def _relax(nodes: np.ndarray, size: int, luminance: np.ndarray, greys: bool, ramps: int, sweeps: int) -> bool:
     """Mend each fault in turn by the least move, until a sweep finds none. `nodes` run from 0 to size - 1."""
     strides, last = np.array([size * size, size, 1]), size - 1
-    doubtful = np.ones((size + 1, size + 1, size + 1), np.bool_)  # the cells, with a border
+    dirty = np.ones((size + 1, size + 1, size + 1), np.bool_)  # the cells, with a border
     corners, slopes, place = np.empty(4, np.int64), np.empty((4, 3)), np.empty(3)
     for _ in range(sweeps):
-        sound = True
+        converged = True
         for red, green, blue in np.ndindex(last, last, last):
-            if not doubtful[red + 1, green + 1, blue + 1]:
+            if not dirty[red + 1, green + 1, blue + 1]:
                 continue
-            doubtful[red + 1, green + 1, blue + 1] = False
+            dirty[red + 1, green + 1, blue + 1] = False
             for tetrahedron in range(6):
                 corners[0] = (red * size + green) * size + blue
                 place[0], place[1], place[2] = red, green, blue
@@ -50,17 +54,20 @@ def _relax(nodes: np.ndarray, size: int, luminance: np.ndarray, ramps: int, swee
                     place[axis] += (3 - step) / 4
                 for check in range(1 + ramps):
                     if check == 0:
-                        found = _volume(nodes, corners, _HANDS[tetrahedron], slopes)
-                        least = _LEAST_THICKNESS * np.sqrt(_squared_length(slopes))
+                        found = _volume(nodes, corners, _ORIENTATIONS[tetrahedron], slopes)
+                        least = _MIN_THICKNESS * np.sqrt(_squared_length(slopes))
                     else:
                         found = _rise(nodes, corners, tetrahedron, place, check, last, luminance, slopes)
-                        least = _LEAST_SLOPE
+                        least = _MIN_SLOPE
                     if found < least:
+                        for corner in range(4):
+                            if greys and corners[corner] % (size * size + size + 1) == 0:
+                                slopes[corner] = slopes[corner].mean()  # A grey node moves only along the grey axis.
                         # Overshooting leaves room, so that the neighbours' repairs do not undo this one.
                         _move(nodes, corners, slopes, 1.7 * (2 * least - found) / _squared_length(slopes), last)
-                        doubtful[red : red + 3, green : green + 3, blue : blue + 3] = True
-                        sound = False
-        if sound:
+                        dirty[red : red + 3, green : green + 3, blue : blue + 3] = True
+                        converged = False
+        if converged:
             return True
     return False
 
@@ -80,7 +87,7 @@ def _squared_length(slopes: np.ndarray) -> float:
 
 
 @kernel
-def _volume(nodes: np.ndarray, corners: np.ndarray, hand: int, slopes: np.ndarray) -> float:
+def _volume(nodes: np.ndarray, corners: np.ndarray, orientation: int, slopes: np.ndarray) -> float:
     """Six times a tetrahedron's signed volume. Its gradient at each corner goes into `slopes`."""
     origin, volume = corners[0], 0.0
     for c in range(3):
@@ -89,7 +96,7 @@ def _volume(nodes: np.ndarray, corners: np.ndarray, hand: int, slopes: np.ndarra
             p, q = corners[1 + (edge + 1) % 3], corners[1 + (edge + 2) % 3]
             cross = (nodes[p, d] - nodes[origin, d]) * (nodes[q, e] - nodes[origin, e])
             cross -= (nodes[p, e] - nodes[origin, e]) * (nodes[q, d] - nodes[origin, d])
-            slopes[1 + edge, c] = hand * cross
+            slopes[1 + edge, c] = orientation * cross
         slopes[0, c] = -slopes[1, c] - slopes[2, c] - slopes[3, c]
         volume += slopes[1, c] * (nodes[corners[1], c] - nodes[origin, c])
     return volume

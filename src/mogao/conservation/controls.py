@@ -4,10 +4,10 @@ import numpy as np
 
 from mogao.settings import Controls
 
-_DARK, _MOST_GAIN = 0.2, 3
+_DARK, _MAX_GAIN = 0.2, 3
 
 
-def modulate(before: np.ndarray, after: np.ndarray, controls: Controls) -> np.ndarray:
+def mix_nodes(before: np.ndarray, after: np.ndarray, controls: Controls) -> np.ndarray:
     """RGB [..., 3] from 0 to 1: each channel of HSV goes its own share of the way from `before` to `after`.
 
     Hue means nothing on grey, nor saturation on black. Plain HSV would tear the table there, so both are eased out.
@@ -18,7 +18,7 @@ def modulate(before: np.ndarray, after: np.ndarray, controls: Controls) -> np.nd
     values = pair.max(axis=-1, keepdims=True)
     tints = (values - pair) / np.maximum(values, _DARK)  # Hue is its direction, and saturation its largest part.
     saturations = tints.max(axis=-1, keepdims=True)
-    gains = np.minimum(_mix(saturations, controls.saturation) / np.maximum(saturations, 1e-9), _MOST_GAIN)
+    gains = np.minimum(_mix(saturations, controls.saturation) / np.maximum(saturations, 1e-9), _MAX_GAIN)
     tint, value = _mix(tints * gains, controls.hue), _mix(values, controls.value)
     return (value - np.maximum(value, _DARK) * (tint - tint.min(axis=-1, keepdims=True))).clip(0, 1)
 

@@ -2,28 +2,28 @@
 
 import numpy as np
 
-from mogao.color.cells import Cells, squared_distances
-from mogao.conservation.velocities import RED_LEAD, TONES_ONLY, WHOLE_WALL, drift
+from mogao.color.clusters import Clusters, squared_distances
+from mogao.conservation.velocities import RED_LEAD, TONES_ONLY, WHOLE_WALL, advect
 
-_BLURS = np.geomspace(8.5, 2, 16)  # how far, in CIELAB units, a colour looks for partners in each round
-_CAUTION = 0.4  # the weight of the modes' usual sizes against the evidence
-_CLEARLY = 0.35  # by how much less misfit a change of the whole wall has to win
-_GREENEST, _HOLD = -1.0, 5.0  # the least a* for plaster, and how firmly that is held
-_MORE_VIVID, _REIN = 2.0, 6.0  # the chroma allowed beyond the reference's, and how firmly that is held
+_BANDWIDTHS = np.geomspace(8.5, 2, 16)  # how far, in CIELAB units, a colour looks for partners in each round
+_PRIOR_WEIGHT = 0.4  # the weight of the modes' usual sizes against the evidence
+_MIN_GAIN = 0.35  # by how much less misfit a change of the whole wall has to win
+_MIN_PLASTER_A, _PLASTER_WEIGHT = -1.0, 5.0  # the least a* for plaster, and how firmly that is held
+_CHROMA_MARGIN, _CHROMA_WEIGHT = 2.0, 6.0  # the chroma allowed beyond the reference's, and how firmly that is held
 
 
-def fit_rates(cells: Cells, reference: np.ndarray) -> np.ndarray:
-    """A wall's colours and a reference's, in CIELAB -> the rates for `drift`.
+def fit_rates(clusters: Clusters, reference: np.ndarray) -> np.ndarray:
+    """A wall's colours and a reference's, in CIELAB -> the rates for `advect`.
 
     In the match each colour counts the same, however much of the wall it stands for.
     """
-    wall = cells.colors
+    wall = clusters.colors
     if is_monochrome(reference):
-        return _register(wall * [1, 0, 0], cells.shares, reference * [1, 0, 0], TONES_ONLY)
-    reds, every = (_register(wall, cells.shares, reference, modes) for modes in (RED_LEAD, WHOLE_WALL))
+        return _register(wall * [1, 0, 0], clusters.shares, reference * [1, 0, 0], TONES_ONLY)
+    reds, every = (_register(wall, clusters.shares, reference, modes) for modes in (RED_LEAD, WHOLE_WALL))
     # Two parts of one wall always differ a little, so moving every colour must fit clearly better than moving the reds.
-    gain = _misfit(drift(wall, reds)[0], reference) - _misfit(drift(wall, every)[0], reference)
-    return every if gain > _CLEARLY else reds
+    gain = _misfit(advect(wall, reds)[0], reference) - _misfit(advect(wall, every)[0], reference)
+    return every if gain > _MIN_GAIN else reds
 
 
 def is_monochrome(lab: np.ndarray) -> bool:
@@ -45,27 +45,27 @@ def _misfit(first: np.ndarray, second: np.ndarray) -> float:
 def _register(wall: np.ndarray, shares: np.ndarray, reference: np.ndarray, modes: np.ndarray) -> np.ndarray:
     """Match softly, solve for the amount of each mode, and repeat with a sharper match."""
     amounts = np.zeros(len(modes))
-    for blur in _BLURS:
-        moved, features = drift(wall, np.tensordot(amounts, modes, 1))
-        pull, support = _match(moved, reference, blur)
+    for bandwidth in _BANDWIDTHS:
+        moved, features = advect(wall, np.tensordot(amounts, modes, 1))
+        pull, support = _match(moved, reference, bandwidth)
         # A blurred match draws any set inward, even towards itself. Taking that away leaves equal sets at rest.
-        inward, own_support = _match(moved, moved, blur)
+        inward, own_support = _match(moved, moved, bandwidth)
         residual = pull - inward * (own_support / np.maximum(support, 0.3 * own_support))[:, None]
         weight = (support / support.sum() / (1 + (residual**2).sum(axis=1) / 20**2))[:, None].repeat(3, axis=1)
         wanted = weight * residual
         # Plaster must not turn green: a second, heavy target for a*, on what is past the bound or about to be.
-        to_bound = _GREENEST - moved[:, 1]
-        held = _HOLD * shares * _could_be_plaster(wall) * (to_bound > np.minimum(residual[:, 1], 0))
+        to_bound = _MIN_PLASTER_A - moved[:, 1]
+        held = _PLASTER_WEIGHT * shares * _could_be_plaster(wall) * (to_bound > np.minimum(residual[:, 1], 0))
         wanted[:, 1] += held * to_bound
         weight[:, 1] += held
         # A colour that has overshot has no partners left to draw it back.
         excess = _excess_chroma(wall, moved, reference)
-        held = _REIN / len(wall) * excess.any(axis=1, keepdims=True)
+        held = _CHROMA_WEIGHT / len(wall) * excess.any(axis=1, keepdims=True)
         wanted[:, 1:] -= held * excess
         weight[:, 1:] += held
         jacobian = (features @ modes).reshape(len(modes), -1)
-        normal = jacobian * weight.ravel() @ jacobian.T + _CAUTION * np.eye(len(modes))
-        amounts += np.linalg.solve(normal, jacobian @ wanted.ravel() - _CAUTION * amounts)
+        normal = jacobian * weight.ravel() @ jacobian.T + _PRIOR_WEIGHT * np.eye(len(modes))
+        amounts += np.linalg.solve(normal, jacobian @ wanted.ravel() - _PRIOR_WEIGHT * amounts)
     return np.tensordot(amounts, modes, 1)
 
 
@@ -74,13 +74,13 @@ def _excess_chroma(wall: np.ndarray, moved: np.ndarray, reference: np.ndarray) -
     chroma = np.linalg.norm(moved[:, 1:], axis=1, keepdims=True) + 1e-9
     hue = moved[:, 1:] / chroma
     shown = (hue @ reference[:, 1:].T).max(axis=1, keepdims=True)
-    allowed = np.maximum(shown, np.linalg.norm(wall[:, 1:], axis=1, keepdims=True)) + _MORE_VIVID
+    allowed = np.maximum(shown, np.linalg.norm(wall[:, 1:], axis=1, keepdims=True)) + _CHROMA_MARGIN
     return hue * np.maximum(chroma - allowed, 0)
 
 
-def _match(colors: np.ndarray, partners: np.ndarray, blur: float) -> tuple[np.ndarray, np.ndarray]:
+def _match(colors: np.ndarray, partners: np.ndarray, bandwidth: float) -> tuple[np.ndarray, np.ndarray]:
     """Unbalanced entropic transport: each colour's step to the mean of its partners, and how much of it is matched."""
-    nearness = np.exp(-np.minimum(squared_distances(colors, partners) / (2 * blur**2), 40))
+    nearness = np.exp(-np.minimum(squared_distances(colors, partners) / (2 * bandwidth**2), 40))
     taken = np.full(len(partners), 1 / len(partners))
     for _ in range(2):  # Sinkhorn, cut short and damped, so that neither side has to be used up
         given = (nearness @ taken + 1e-3) ** -0.87 / len(colors)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ImageColor
 
-from mogao.color.cells import squared_distances
+from mogao.color.clusters import squared_distances
 from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.errors import MogaoError
 
@@ -71,7 +71,7 @@ def reverses_lightness(pins: Sequence[Pin]) -> bool:
     return bool(((now[:, None] - now) * (was[:, None] - was) < 0).any())
 
 
-def pull(lab: np.ndarray, starts: np.ndarray, ends: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+def warp_to_pins(lab: np.ndarray, starts: np.ndarray, ends: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     """Carry the colours at `starts` to `ends` in small steps, taking their neighbours in `lab` along. All are [n, 3].
 
     The `anchors`, the picture's other colours, resist the more, the further they lie from any pin.

@@ -1,14 +1,18 @@
 """The way in from Python."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from mogao.conservation.gamut import SRGB, in_scanner_rgb
+from mogao.conservation.mapping import FittedMapping, RegionTable, SavedMapping
 from mogao.conservation.pins import PinsLike, parse_pins
-from mogao.conservation.regions import FittedRegion, Layer, References, Region
+from mogao.conservation.proxy import Proxy
+from mogao.conservation.regions import LoadedRegion, References, Region, load_regions
 from mogao.conservation.result import Recoloring
-from mogao.conservation.sampling import Survey
 from mogao.errors import MogaoError
 from mogao.media.arrays import PictureLike, as_picture, same_kind
+from mogao.media.masks import open_mask
 from mogao.settings import Controls
 from mogao.storage import PathLike
 
@@ -28,18 +32,27 @@ class Recolorer:
         pins: PinsLike = (),
         mask: PictureLike | None = None,
         lut: PathLike | None = None,
-        regions: Sequence[Region] = (),
+        regions: Sequence[Region | LoadedRegion] = (),
     ) -> None:
         if regions and (parse_pins(pins) or any(part is not None for part in (reference, mask, lut))):
             raise MogaoError("give either regions, or a reference, pins, a mask and a LUT")
-        self.survey = Survey(as_picture(picture))
-        self.regions = [FittedRegion(self.survey, one) for one in regions or [Region(reference, pins, mask, lut)]]
+        scan = as_picture(picture)
+        self.regions = load_regions(regions or [Region(reference, pins, mask, lut)])
+        if not any(one.lut and one.lut.space and SRGB.is_described_by(one.lut.space) for one in self.regions):
+            scan = in_scanner_rgb(scan)
+        self.proxy = proxy = Proxy(scan, [one.mask and open_mask(one.mask, scan.size) for one in self.regions])
+        self.mappings = [
+            SavedMapping(proxy, region.lut) if region.lut else FittedMapping(proxy, region, proxy.weights[number])
+            for number, region in enumerate(self.regions)
+        ]
 
     def __call__(self, pins: PinsLike = (), **controls: float) -> Recoloring:
         """`pins` are added to those of every region. The controls are `strength`, `hue`, `saturation` and `value`."""
-        checked, added = Controls(**controls), parse_pins(pins)
-        pinned = [(region, parse_pins([*region.pins, *added])) for region in self.regions]
-        return Recoloring(self.survey, [Layer(one, own, one.table(own, checked)) for one, own in pinned], checked)
+        checked, added, tables = Controls(**controls), parse_pins(pins), []
+        for region, mapping in zip(self.regions, self.mappings, strict=True):
+            pinned = replace(region, pins=parse_pins([*region.pins, *added]))
+            tables.append(RegionTable(pinned, mapping, mapping.table(pinned.pins, checked)))
+        return Recoloring(self.proxy, tables, checked)
 
 
 def recolor(
@@ -58,5 +71,5 @@ def recolor(
     For 16 bits from a file, or a huge one, use `Recolorer(...)().save(path)`.
     """
     recolorer = Recolorer(picture, reference, pins=pins, mask=mask, lut=lut, regions=regions)
-    like = recolorer.survey.picture
+    like = recolorer.proxy.picture
     return same_kind(picture, recolorer((), **controls).strips(), like, like.size)

@@ -3,47 +3,45 @@
 import json
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
-from html import escape
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import ImageColor
 
-from mogao.color.cells import split_into_cells
+from mogao.color.clusters import Clusters, cluster_colors
+from mogao.color.lut import look_up
 from mogao.color.spaces import delta_e, lab_to_srgb, unit
-from mogao.conservation.evidence import NO_EVIDENCE, unsupported
-from mogao.conservation.regions import Layer
-from mogao.conservation.sampling import Survey
-from mogao.media import profiles, vips
+from mogao.conservation.evidence import NO_EVIDENCE, lacks_evidence
+from mogao.conservation.mapping import RegionTable
+from mogao.conservation.proxy import Proxy
+from mogao.media import checksum, profiles, provenance, vips
+from mogao.media.reports import render_report
+from mogao.render.compositing import visible_shares
+from mogao.settings import Controls
 
 _HEAT = ["#000004", "#57106e", "#bc3754", "#f98e09", "#fcffa4"]
 _FLAG = "#e6009e"
 _SWATCHES = 10
 
 
-def report_html(survey: Survey, layers: Sequence[Layer], after: np.ndarray, record: Mapping[str, Any]) -> str:
-    """`after` is `survey.pixels`, recoloured."""
-    change = delta_e(*(survey.gamut.to_lab(pixels[..., :3]) for pixels in (survey.pixels, after)))
-    opaque = unit(after[..., 3]).clip(0, 1) if survey.picture.has_alpha else np.ones(change.shape)
-    change, lacking, area = change * opaque, unsupported(layers) * opaque, max(opaque.sum(), 1)
+def report_html(proxy: Proxy, tables: Sequence[RegionTable], after: np.ndarray, record: Mapping[str, Any]) -> str:
+    """`after` is `proxy.pixels`, recoloured."""
+    change = delta_e(*(proxy.gamut.to_lab(pixels[..., :3]) for pixels in (proxy.pixels, after)))
+    opaque = unit(after[..., 3]).clip(0, 1) if proxy.picture.has_alpha else np.ones(change.shape)
+    change, lacking, area = change * opaque, _unsupported(proxy, tables) * opaque, max(opaque.sum(), 1)
     top = 5 * max(int(np.ceil(np.percentile(change, 99.5) / 5)), 1)
     stops = np.array([ImageColor.getrgb(color) for color in _HEAT]).T
     heat = np.dstack([np.interp(change, np.linspace(0, top, len(_HEAT)), channel) for channel in stops])
-    before = _flattened(survey.for_screen(survey.pixels))
+    before = _flattened(proxy.for_screen(proxy.pixels))
     grey = 128 + before.mean(axis=2, keepdims=True) / 2
     flagged = grey + lacking[..., None] * (ImageColor.getrgb(_FLAG) - grey)
-    several = len(layers) > 1
-    palettes = [
-        (f"<h3>Region {number}</h3>" if several else "") + _palettes(survey, layer)
-        for number, layer in enumerate(layers, 1)
-    ]
-    return Template(files(__package__).joinpath("report.html").read_text(encoding="utf-8")).substitute(
-        name=escape(Path(survey.picture.name).name),
+    return render_report(
+        __package__,
+        name=Path(proxy.picture.name).name,
         before=_embedded(before),
-        after=_embedded(_flattened(survey.for_screen(after))),
+        after=_embedded(_flattened(proxy.for_screen(after))),
         change=_embedded(heat),
         mean=f"{change.sum() / area:.1f}",
         top=top,
@@ -51,35 +49,45 @@ def report_html(survey: Survey, layers: Sequence[Layer], after: np.ndarray, reco
         evidence=_embedded(flagged),
         lacking=f"{lacking.sum() / area:.1%}",
         limit=f"{NO_EVIDENCE:g}",
-        palettes="\n".join(palettes),
-        record=escape(json.dumps(record, indent=2)),
+        regions=[_palettes(proxy, one, weight) for one, weight in zip(tables, proxy.weights, strict=True)],
+        record=json.dumps(record, indent=2),
+        abridged=provenance.abridged(record),
+        checksum=checksum.BLANK,
     )
 
 
-def _palettes(survey: Survey, layer: Layer) -> str:
-    now = survey.sample(layer.region.small_weights)
-    rows = {}
-    if len(now):
-        colors, shares = _palette(now)
-        rows = {"Now": (colors, shares), "Recoloured": (survey.gamut.through(layer.table, colors), shares)}
-    if layer.region.references:
-        evidence = layer.region.evidence
-        rows["Reference"] = _palette(evidence.colors.repeat(np.ceil(evidence.shares * 2000).astype(int), axis=0))
-    return "\n".join(f'<p class="palette"><b>{name}</b>{_swatches(*row)}</p>' for name, row in rows.items())
+def _unsupported(proxy: Proxy, tables: Sequence[RegionTable]) -> np.ndarray:
+    """[h, w]: how much of each pixel is recoloured with no evidence.
+
+    This is judged at full strength, since a gentler preview rests on the same evidence.
+    """
+    total = np.zeros(proxy.pixels.shape[:2])
+    for (region, mapping, _), share in visible_shares(tables, proxy.weights):
+        share = np.broadcast_to(share, total.shape)
+        colors = look_up(mapping.table(region.pins, Controls()), proxy.pixels[share > 0][:, :3])
+        total[share > 0] += share[share > 0] * lacks_evidence(proxy.gamut.to_lab(colors), region)
+    return total
 
 
-def _palette(lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    cells = split_into_cells(lab, _SWATCHES)
-    dark_first = cells.colors[:, 0].argsort()
-    return cells.colors[dark_first], cells.shares[dark_first]
+def _palettes(proxy: Proxy, one: RegionTable, weight: ArrayLike) -> dict[str, list[tuple[str, float]]]:
+    """Each row's swatches, as (#rrggbb, share)."""
+    rows, shown = {}, one.region.reference_colors
+    if len(samples := proxy.sample(weight)):
+        now = _palette(samples)
+        rows = {"Now": now, "Recoloured": now._replace(colors=proxy.gamut.through(one.table, now.colors))}
+    if one.region.references:
+        rows["Reference"] = _palette(shown.colors.repeat(np.ceil(shown.shares * 2000).astype(int), axis=0))
+    return {name: [(_hexadecimal(lab), share) for lab, share in zip(*row, strict=True)] for name, row in rows.items()}
 
 
-def _swatches(lab: np.ndarray, shares: np.ndarray) -> str:
-    codes = [f"#{rgb.tobytes().hex()}" for rgb in profiles.to_8_bits(lab_to_srgb(lab))]
-    return "".join(
-        f'<span><i style="background:{code}"></i>{code}<br>{share:.0%}</span>'
-        for code, share in zip(codes, shares, strict=True)
-    )
+def _palette(lab: np.ndarray) -> Clusters:
+    colors, shares = cluster_colors(lab, _SWATCHES)
+    dark_first = colors[:, 0].argsort()
+    return Clusters(colors[dark_first], shares[dark_first])
+
+
+def _hexadecimal(lab: np.ndarray) -> str:
+    return f"#{profiles.to_8_bits(lab_to_srgb(lab)).tobytes().hex()}"
 
 
 def _flattened(pixels: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ def _features(lab: np.ndarray) -> np.ndarray:
     return np.hstack([np.ones_like(light), light, light**2 / 50, ab, red, dark_red, *by_hue])
 
 
-def drift(lab: np.ndarray, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def advect(lab: np.ndarray, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """[n, 3], [FEATURES, 3] -> where the colours arrive, and their mean features on the way."""
     mean = np.zeros((len(lab), FEATURES))
     for _ in range(_STEPS):

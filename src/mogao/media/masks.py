@@ -69,17 +69,21 @@ class MaskStack:
     """Masks at one size, in memory that does not grow with their number.
 
     They are decoded once, one after another. The first strip's worth of weights stays in memory, and the rest waits
-    compressed in a temporary file.
+    compressed in a temporary file. `whole` makes each mask one strip.
     """
 
-    def __init__(self, masks: Sequence[Mask | None], size: vips.Size) -> None:
+    def __init__(self, masks: Sequence[Mask | None], size: vips.Size, whole: bool = False) -> None:
         check_mask_count(len(masks))
         self.size, self._room = size, vips.STRIP_PIXELS
         self._file, self._lock = SpooledTemporaryFile(2**20), Lock()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        white = [1.0] * len(vips.cuts(*size))
-        columns = [[self._store(weight) for _, weight in mask.strips(size)] if mask else white for mask in masks]
-        self._strips = list(zip(*columns, strict=True))
+
+        def strips(mask: Mask | None) -> list[Any]:
+            if mask is None:
+                return [1.0] * (1 if whole else len(vips.cuts(*size)))
+            return [self._store(weight) for _, weight in ([(0, mask.reduced(*size))] if whole else mask.strips(size))]
+
+        self._strips = list(zip(*map(strips, masks), strict=True))
 
     def __getitem__(self, strip: int) -> list[ArrayLike]:
         """Each mask's weight in one of the strips of `vips.cuts`. A mask of None has the weight 1."""

@@ -36,9 +36,15 @@ def record(source_type: str, **facts: Any) -> dict[str, Any]:
     The facts are settings and hashes, of any type that JSON holds. Give no path.
     """
     made = {"tool": _TOOL, "source_type": source_type, **facts}
-    if len(text := json.dumps(made)) > _LONGEST_RECORD:
-        made["regions"] = {"sha256": hashlib.sha256(text.encode()).hexdigest()}
+    if len(json.dumps(made)) > _LONGEST_RECORD:
+        made["regions"] = {"sha256": _hash(made)}
     return json.loads(json.dumps(made))
+
+
+def abridged(made: Mapping[str, Any]) -> dict[str, Any]:
+    """The record of a LUT or a report, which follows "Record: " on a line. A .cube file allows 250 bytes a line."""
+    facts = {name: fact for name, fact in made.items() if name != "pyramid"}  # That concerns only the picture.
+    return {"source_type": made["source_type"], "input": made["input"], "sha256": _hash(facts)}
 
 
 def dumps(made: Mapping[str, Any]) -> str:
@@ -60,7 +66,7 @@ def read_record(path: PathLike) -> dict[str, Any] | None:
         if Path(path).suffix.lower() not in (".cube", ".html", ".htm"):
             return loads(parse_xmp(vips.load(path)).findtext(f".//{{{_NAMESPACE}}}Record", ""))
         with Path(path).open(encoding="utf-8", errors="replace") as file:
-            return loads(file.read(2 * _LONGEST_RECORD).partition("Record: ")[2].partition("\n")[0])
+            return loads(file.read(1024).partition("Record: ")[2].partition("\n")[0])
     return None
 
 
@@ -79,6 +85,10 @@ def packet(made: Mapping[str, Any] | None, rights: Rights) -> bytes:
         properties["dc:creator"] = f"<rdf:Seq><rdf:li>{escape(rights.creator)}</rdf:li></rdf:Seq>"
     lines = "\n".join(f"<{name}>{content}</{name}>" for name, content in properties.items())
     return _PACKET.format(namespace=_NAMESPACE, properties=lines).encode()
+
+
+def _hash(made: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(made).encode()).hexdigest()
 
 
 def _text(words: str) -> str:

@@ -41,7 +41,7 @@ def write_picture(
     packet, tags = provenance.packet(xmp, like.rights), like.rights.tags()
     png_chunk = patches.png_xmp_chunk(packet) if kind is formats.PNG else b""
     blocks = {
-        "icc-profile-data": like.space.kept,
+        "icc-profile-data": like.space.kept or (like.space.converted_from and pyvips.Image.profile_load("srgb")),
         "xmp-data": None if png_chunk else packet,
         "exif-data": like.rights.exif() if tags else None,
     }

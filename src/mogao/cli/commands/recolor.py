@@ -66,10 +66,11 @@ def command(
         raise MogaoError("there is nothing to recolour from: give --reference, --pin or --lut")
 
     from mogao.conservation.recolorer import Recolorer
-    from mogao.conservation.result import lut_paths, report_path
+    from mogao.conservation.result import lut_paths
     from mogao.media import provenance
     from mogao.media.formats import PICTURE_SUFFIXES, output_format
     from mogao.media.pictures import open_picture
+    from mogao.media.reports import report_path
     from mogao.pipelines.plan import Task, is_folder_run, plan
 
     many = is_folder_run(inputs, output)

@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Cells(NamedTuple):
-    colors: np.ndarray  # [cells, 3]
-    shares: np.ndarray  # [cells], summing to 1
+class Clusters(NamedTuple):
+    colors: np.ndarray  # [clusters, 3]
+    shares: np.ndarray  # [clusters], summing to 1
 
 
-def split_into_cells(colors: np.ndarray, limit: int) -> Cells:
-    """[n, 3] -> at most `limit` mean colours, by halving the widest cell again and again.
+def cluster_colors(colors: np.ndarray, limit: int) -> Clusters:
+    """[n, 3] -> at most `limit` mean colours, by halving the widest cluster again and again.
 
-    A cell's population counts for less than its width, so a rare pigment gets cells of its own.
+    A cluster's population counts for less than its width, so a rare pigment gets clusters of its own.
     """
     order = count()
 
@@ -30,7 +30,7 @@ def split_into_cells(colors: np.ndarray, limit: int) -> Cells:
         heapq.heappush(heap, entry(members[upper]))
         heapq.heappush(heap, entry(members[~upper]))
     groups = [members for *_, members in heap]
-    return Cells(np.array([g.mean(axis=0) for g in groups]), np.array([len(g) for g in groups]) / len(colors))
+    return Clusters(np.array([g.mean(axis=0) for g in groups]), np.array([len(g) for g in groups]) / len(colors))
 
 
 def squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,28 +1,30 @@
-"""The colours of a picture, in its own space and at full depth."""
+"""The small copy of a picture from which its colours are sampled, in its own space and at full depth."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from mogao.color.cells import Cells, split_into_cells
-from mogao.conservation.gamut import gamut_of
+from mogao.color.clusters import Clusters, cluster_colors
+from mogao.conservation.gamut import gamut_of, in_scanner_rgb
 from mogao.errors import MogaoError
 from mogao.media import profiles
 from mogao.media.arrays import join
+from mogao.media.masks import Mask, MaskStack
 from mogao.media.pictures import Picture
 
-_SIDE = 1280
+_PROXY_SIDE = 1280
 _SAMPLES = 12_000
-_CELLS = 160
+_CLUSTERS = 160
 
 
-class Survey:
-    """A small copy of a picture, read once."""
+class Proxy:
+    """A small copy of a picture and of its masks, each read once."""
 
-    def __init__(self, picture: Picture) -> None:
-        self.picture, self.gamut = picture, gamut_of(picture)
-        scale = min(_SIDE / max(picture.size), 1)
+    def __init__(self, picture: Picture, masks: Sequence[Mask | None] = ()) -> None:
+        self.picture, self.masks, self.gamut = picture, masks, gamut_of(picture)
+        scale = min(_PROXY_SIDE / max(picture.size), 1)
         self.size = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
 
     @cached_property
@@ -30,13 +32,17 @@ class Survey:
         # A sharper kernel would ring at every line, with colours that are not on the wall.
         return join(self.picture.strips(self.size, kernel="linear"), self.size[1])
 
+    @cached_property
+    def weights(self) -> list[ArrayLike]:
+        return MaskStack(self.masks, self.size, whole=True)[0]
+
     def for_screen(self, pixels: np.ndarray) -> np.ndarray:
         """Pixels in the picture's space -> uint8 in sRGB."""
         return profiles.to_8_bits(profiles.to_srgb(pixels, self.picture.profile))
 
-    def sample(self, mask: np.ndarray | float = 1.0) -> np.ndarray:
+    def sample(self, mask: ArrayLike = 1.0) -> np.ndarray:
         """CIELAB [n, 3] of pixels that are neither transparent nor masked out. Empty if there are none."""
-        weights = np.ones(self.pixels.shape[:2]) * mask**2  # A soft edge mostly shows the pigment next door.
+        weights = np.ones(self.pixels.shape[:2]) * np.square(mask)  # A soft edge mostly shows the pigment next door.
         if self.picture.has_alpha:
             weights *= self.pixels[..., 3].clip(0)
         if not weights.any():
@@ -45,15 +51,15 @@ class Survey:
         return self.gamut.to_lab(self.pixels.reshape(weights.size, -1)[chosen, :3])
 
 
-def summarize(samples: np.ndarray) -> Cells:
-    return split_into_cells(samples, _CELLS) if len(samples) else Cells(samples, np.empty(0))
+def summarize(samples: np.ndarray) -> Clusters:
+    return cluster_colors(samples, _CLUSTERS) if len(samples) else Clusters(samples, np.empty(0))
 
 
-def reference_cells(references: Sequence[Picture]) -> Cells:
+def summarize_references(references: Sequence[Picture]) -> Clusters:
     """The colours of several pictures together. Each picture counts the same, whatever its size."""
     samples = [np.empty((0, 3))]
     for reference in references:
-        samples.append(Survey(reference).sample())
+        samples.append(Proxy(in_scanner_rgb(reference)).sample())
         if not len(samples[-1]):
             raise MogaoError(f"the reference {reference.name} is transparent all over")
     return summarize(np.vstack(samples))

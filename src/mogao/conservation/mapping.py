@@ -1,0 +1,102 @@
+"""The lookup table that recolours one region of one scan."""
+
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mogao.color import cube, lut
+from mogao.color.injective import make_injective
+from mogao.color.spaces import delta_e
+from mogao.conservation.controls import mix_nodes
+from mogao.conservation.fitting import fit_rates, is_monochrome
+from mogao.conservation.pins import Pin, pin_colors, reverses_lightness, warp_to_pins
+from mogao.conservation.proxy import Proxy, summarize
+from mogao.conservation.regions import LoadedRegion, SavedLut
+from mogao.conservation.velocities import FEATURES, advect
+from mogao.errors import MogaoError
+from mogao.settings import Controls
+
+TABLE_SIZE = 33
+_PIN_TOLERANCE = 4  # ΔE2000
+
+
+class FittedMapping:
+    """The change that takes the colours of a region to those of its references, before any pins and controls."""
+
+    def __init__(self, proxy: Proxy, region: LoadedRegion, weight: ArrayLike) -> None:
+        self._gamut, self._references = proxy.gamut, bool(region.references)
+        self._wall, self._rates = summarize(proxy.sample(weight)), np.zeros((FEATURES, 3))
+        if region.references and len(self._wall.colors):
+            if is_monochrome(region.reference_colors.colors) and not is_monochrome(self._wall.colors):
+                warnings.warn("the reference has no colour, so only its light and dark are used", stacklevel=2)
+            self._rates = fit_rates(self._wall, region.reference_colors.colors)
+        self._latest: tuple[Sequence[Pin], np.ndarray] | None = None
+
+    def table(self, pins: Sequence[Pin], controls: Controls) -> np.ndarray:
+        """The whole change, in the picture's own RGB space, with the numbers that a .cube file would hold."""
+        if not (self._references or pins):
+            raise MogaoError("there is nothing to recolour from: give a reference, a pin or a saved LUT")
+        latest = self._latest
+        if latest is None or latest[0] != pins:
+            latest = self._latest = pins, self._full_table(pins)
+        return latest[1] if controls == Controls() else self._injective(_controlled(latest[1], controls), pins)
+
+    def _full_table(self, pins: Sequence[Pin]) -> np.ndarray:
+        gamut, nodes = self._gamut, lut.identity(TABLE_SIZE)
+        if not len(self._wall.colors):
+            return nodes
+        now, was = pin_colors(pins)
+        lab, used = (
+            advect(gamut.to_lab(nodes.reshape(-1, 3)), self._rates)[0],
+            advect(self._wall.colors, self._rates)[0],
+        )
+        if pins:
+            lab = warp_to_pins(lab, advect(now, self._rates)[0], was, anchors=used)
+        table = self._injective(gamut.from_lab(lab, np.vstack([used, was])).reshape(nodes.shape), pins)
+        for pin, miss in zip(pins, delta_e(gamut.through(table, now), was), strict=True):
+            if miss > _PIN_TOLERANCE:
+                warnings.warn(
+                    f"the pin {pin} is missed by ΔE {miss:.0f}, to keep colours distinct; try a mask", stacklevel=2
+                )
+        return table
+
+    def _injective(self, table: np.ndarray, pins: Sequence[Pin]) -> np.ndarray:
+        # A pin that lightens one pigment must outshine that pigment's own tints.
+        ramps = 3 if not pins else 0 if reverses_lightness(pins) else 1
+        table, kept = make_injective(table, self._gamut.primaries[1], ramps)
+        if kept < 0.9:
+            warnings.warn(f"only {kept:.0%} of the change was made, since more would merge colours", stacklevel=2)
+        return table.round(cube.DECIMALS)
+
+
+class SavedMapping:
+    """A table from a .cube file."""
+
+    def __init__(self, proxy: Proxy, saved: SavedLut) -> None:
+        if saved.space and not proxy.gamut.is_described_by(saved.space):
+            raise MogaoError(
+                f"{saved.path} was made for another colour space than that of {proxy.picture.name}; "
+                "convert the scan to the first one's profile"
+            )
+        self._table = saved.table
+
+    def table(self, pins: Sequence[Pin], controls: Controls) -> np.ndarray:
+        if pins:
+            raise MogaoError("pins cannot be added to a saved LUT; fit it again from its reference")
+        return self._table if controls == Controls() else _controlled(self._table, controls).round(cube.DECIMALS)
+
+
+class RegionTable(NamedTuple):
+    """A region, with any pins that were added to it, and the table that one choice of controls gives it."""
+
+    region: LoadedRegion
+    mapping: FittedMapping | SavedMapping
+    table: np.ndarray
+
+
+def _controlled(table: np.ndarray, controls: Controls) -> np.ndarray:
+    nodes = lut.identity(len(table))
+    return nodes + controls.strength * (mix_nodes(nodes, table, controls) - nodes)
