@@ -9,7 +9,7 @@ from safetensors.torch import save_file
 
 from mogao.cli.app import run
 from mogao.evaluation.networks import VGG
-from mogao.training import distributed as machine
+from mogao.training import distributed
 from mogao.training.objectives.registry import OBJECTIVES
 
 HERE = Path(__file__).parent
@@ -18,7 +18,7 @@ HERE = Path(__file__).parent
 @pytest.fixture(autouse=True)
 def toy(monkeypatch):
     monkeypatch.setitem(OBJECTIVES, "toy", runpy.run_path(str(HERE / "toy.py"))["Toy"])
-    monkeypatch.setattr(machine, "keep_freed_memory", lambda: None)  # it would last for the rest of the tests
+    monkeypatch.setattr(distributed, "keep_freed_memory", lambda: None)  # it would last for the rest of the tests
 
 
 @pytest.fixture

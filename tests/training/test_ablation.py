@@ -9,7 +9,7 @@ from mogao.training.ablation.rows import ROWS
 from mogao.training.ablation.study import runs
 from mogao.training.ablation.table import table
 from mogao.training.data import Pictures
-from mogao.training.loop import Job
+from mogao.training.loop import TrainingJob
 from mogao.training.recipe import load_recipe
 
 SMALL = [f"{role}.{setting}" for role in ("content", "style") for setting in ("crop=32", "sides=[32]", "held_out=0.4")]
@@ -17,7 +17,7 @@ SMALL = [f"{role}.{setting}" for role in ("content", "style") for setting in ("c
 
 def test_the_rows_are_the_papers_and_differ_in_nothing_else():
     recipe = load_recipe("dh-mamba-paper")
-    planned = runs(Job(recipe, [], [], Path("out")), [], 2)
+    planned = runs(TrainingJob(recipe, [], [], Path("out")), [], 2)
     assert len({job.recipe for _, job in planned}) == len({job.output for _, job in planned}) == 20
     budget = {"content", "style", "optimizer", "schedule"}
     assert all(job.recipe.model_dump(include=budget) == recipe.model_dump(include=budget) for _, job in planned)

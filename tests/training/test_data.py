@@ -1,11 +1,14 @@
+import sys
 import tracemalloc
 from collections import Counter
+from importlib import import_module
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
+from mogao.kernels import fingerprint
 from mogao.training.cache import PictureCache
 from mogao.training.data import Crops, Pictures
 from mogao.training.recipe import Sampling
@@ -18,7 +21,7 @@ def negative(picture):
 
 
 def crops(tmp_path, folders, seed=0, **sampling):
-    cache = PictureCache(tmp_path / "cache", negative, "")
+    cache = PictureCache(tmp_path / "cache", negative)
     return Crops(Pictures(folders, 0).training, Sampling(**{"crop": 16, "sides": [16]} | sampling), (seed,), cache)
 
 
@@ -68,15 +71,15 @@ def test_ordinary_files_give_their_upright_rgb(tmp_path, mode):
     else:
         picture = Image.fromarray(gray.astype(np.uint16) * 257) if mode == "I;16" else picture.convert("RGB")
     (picture.convert(mode) if mode in ("RGBA", "CMYK") else picture).save(tmp_path / "a[1].TIF", exif=exif)
-    rgb = PictureCache(tmp_path / "cache", negative, "").stack(tmp_path / "a[1].TIF", 16)[:3]
+    rgb = PictureCache(tmp_path / "cache", negative).stack(tmp_path / "a[1].TIF", 16)[:3]
     assert np.abs(rgb - gray.astype(int)).max() <= (40 if mode == "CMYK" else 0)  # ink has no one RGB
 
 
 def test_the_cache_prepares_once_and_never_serves_a_stale_or_cut_entry(data):
     calls, path = [], data / "photos/0.png"
 
-    def stack(key=""):
-        return np.array(PictureCache(data / "cache", lambda x: calls.append(1) or negative(x), key).stack(path, 16))
+    def stack():
+        return np.array(PictureCache(data / "cache", lambda x: calls.append(1) or negative(x)).stack(path, 16))
 
     first = stack()
     assert np.array_equal(stack(), first) and len(calls) == 1
@@ -84,10 +87,27 @@ def test_the_cache_prepares_once_and_never_serves_a_stale_or_cut_entry(data):
     for length in (100, 5, 0):
         entry.write_bytes(entry.read_bytes()[:length])
         assert np.array_equal(stack(), first)
-    stack("other settings")
-    assert len(calls) == 5
+    assert len(calls) == 4
     path.write_bytes((data / "photos/1.png").read_bytes())
     assert not np.array_equal(stack(), first)
+
+
+def test_an_edit_to_what_prepare_imports_makes_new_entries(data, monkeypatch):
+    (package := data / "edited_targets").mkdir()
+    (package / "__init__.py").touch()
+    (package / "draft.py").write_text(
+        "from edited_targets.constants import LEVEL\n"
+        "def prepare(picture): return picture[:1].clone().fill_(LEVEL).byte()"
+    )
+    monkeypatch.syspath_prepend(data)
+    for level in (7, 200):
+        (package / "constants.py").write_text(f"LEVEL = {level}")
+        with monkeypatch.context() as new_process:
+            new_process.setattr(fingerprint, "_read", fingerprint._read.__wrapped__)
+            cache = PictureCache(data / "cache", import_module("edited_targets.draft").prepare)
+        assert (cache.stack(data / "photos/0.png", 16)[3] == level).all()
+        for name in ("", ".draft", ".constants"):
+            del sys.modules[f"edited_targets{name}"]
 
 
 def test_pictures_are_not_kept_in_memory(tmp_path):

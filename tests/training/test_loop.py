@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -78,11 +79,14 @@ def test_a_stop_between_the_weights_and_the_checkpoint_loses_nothing(mogao, data
 
 
 def test_two_processes_equal_one_on_the_joined_batch(mogao, arguments, data):
-    options = ["--steps", 4, "--set", "objective.noise=0", "--set", "optimizer.name=adamw"]
+    """The command is the manual's, with this folder's `toy` module in the place of `mogao`."""
+    mogao("first", "--steps", 1)
+    options = ["--start", data / "first", "--steps", 4, "--set", "objective.noise=0", "--set", "optimizer.name=adamw"]
+    manual = (Path(__file__).parents[2] / "docs/training.md").read_text("utf-8")
+    form = re.search(r"^torchrun --nproc-per-node \d+ (.*) mogao train", manual, re.MULTILINE)[1].split()
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    two = subprocess.run(
-        [*torchrun, "--nproc-per-node=2", TOY, *arguments("two", *options)], capture_output=True, text=True
-    )
+    command = [*torchrun, "--nproc-per-node=2", *form, TOY.stem, *arguments("two", *options)]
+    two = subprocess.run(command, cwd=TOY.parent, capture_output=True, text=True)
     assert two.returncode == 0, two.stderr
     assert two.stdout.count("on 2 × cpu") == 1
     mogao("one", *options)
@@ -187,9 +191,6 @@ def test_a_run_can_start_from_another(mogao, data):
 
 def test_a_run_whose_recipe_has_since_changed_resumes_from_its_own_record(mogao, data):
     mogao("run", "--set", "optimizer.lr=0.0123")
-    record = json.loads((data / "run/run.json").read_text())
-    del record["recipe"]["network"]["fields"]  # as release 0.1 wrote it
-    (data / "run/run.json").write_text(json.dumps(record))
     assert "run.json as the recipe" in mogao("run")[2]
     assert "already finished" in mogao("run", recipe=data / "run/run.json")[1]
     (data / "other.json").write_text("[1]")

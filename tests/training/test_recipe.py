@@ -3,12 +3,30 @@ import torch
 from torch.optim import lr_scheduler
 
 from mogao import MogaoError
+from mogao.models.weights import SHIPPED, load_weights
 from mogao.training.recipe import BUILT_IN, Schedule, built_in, changed, load_recipe
 
 
 @pytest.mark.parametrize("name", built_in())
 def test_built_in_recipes_survive_a_round_trip(name):
     assert changed(load_recipe(name), []) == load_recipe(name)
+
+
+@pytest.mark.parametrize(("name", "weights"), [("mural", "dh-mamba"), ("stymam-polish", "stymam")])
+def test_the_named_networks_are_those_of_the_shipped_weights(name, weights):
+    assert load_recipe(name).network == load_weights(SHIPPED.with_stem(weights)).config
+
+
+def test_a_named_network_can_be_changed_in_the_file_and_by_overrides(tmp_path):
+    path, rest = tmp_path / "mine.toml", "objective.name = 'stymam'\nschedule.steps = 1\nnetwork.state = 3\n"
+    path.write_text(f"{rest}network.base = 'stymam'")
+    ours = load_recipe(path, ["network.collections.monet.length=5"]).network.model_dump()
+    shipped = load_recipe("stymam-polish").network.model_dump()
+    shipped["state"], shipped["collections"]["monet"]["length"] = 3, 5
+    assert ours == shipped
+    path.write_text(f"{rest}network.base = '../mural'")
+    with pytest.raises(MogaoError, match="base must be one of dh-mamba, stymam"):
+        load_recipe(path)
 
 
 def test_the_papers_recipe_is_its_section_4_1():
@@ -43,15 +61,15 @@ def test_a_linear_decay_holds_the_rate_first():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("network.cros_mamba=false", "no key network.cros_mamba; the nearest is network.cross_mamba"),
-        ("objective.wavlet=1", "the nearest is objective.wavelet"),
-        ("optimiser.lr=1", "no key optimiser; the nearest is optimizer"),
-        ("lr=1", "the nearest is optimizer.lr"),
-        ("ortho=0", "the nearest is objective.ortho"),
+        ("network.cros_mamba=false", "network.cros_mamba: extra inputs are not permitted"),
+        ("objective.wavlet=1", "objective.wavlet: extra inputs"),
+        ("optimiser.lr=1", "optimiser: extra inputs"),
+        ("objective={name='tidy',plane='run'}", "objective.plane: extra inputs"),
+        ("network=3", "network: this must be a table whose architecture is one of dh-mamba, stymam"),
         ("optimizer.lr=nan", "optimizer.lr: input should be a finite number"),
         ("optimizer.lr=1,5", "optimizer.lr: input should be a valid number"),
         ("network.depths=[1]", "one entry for each level"),
-        ("objective.name=cubism", "objective.name must be one of"),
+        ("objective.name=cubism", "objective: this must be a table whose name is one of dh-mamba, mural"),
         ("objective.loss_network=alexnet", "objective.loss_network"),
         ("style.batch=3", "must divide"),
         ("content.crop=512", "does not fit"),

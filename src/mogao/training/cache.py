@@ -1,7 +1,9 @@
 """Decoded, resized and prepared pictures, kept on disk so that memory does not grow with the data set."""
 
 import hashlib
+import inspect
 import mmap
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +13,7 @@ import torch
 from torch import Tensor
 
 from mogao.errors import MogaoError
+from mogao.kernels.fingerprint import source_fingerprint
 from mogao.media.pictures import open_picture
 from mogao.storage import atomic, file_hash
 
@@ -23,10 +26,12 @@ class UnreadablePicture(MogaoError):
 
 
 class PictureCache:
-    """Entries are named by what they were made from, and are written whole, so runs and processes can share them."""
+    """Entries are named by the picture and the code that made them, and are written whole, so runs can share them."""
 
-    def __init__(self, folder: Path, prepare: Callable[[Tensor], Tensor], key: str) -> None:
-        self.folder, self.prepare, self.key = folder, prepare, key
+    def __init__(self, folder: Path, prepare: Callable[[Tensor], Tensor]) -> None:
+        self.folder, self.prepare = folder, prepare
+        imported = source_fingerprint(*{__name__, prepare.__module__} & sys.modules.keys())
+        self.key = f"{prepare.__qualname__} {file_hash(inspect.getfile(prepare))} {imported}"
         self._hashes: dict[Path, str] = {}
 
     def stack(self, path: Path, side: int) -> np.ndarray:

@@ -29,7 +29,7 @@ class DistributedContext:
             dist.all_reduce(values)
         return values / self.processes
 
-    def agreed(self, step: int) -> int:
+    def common_step(self, step: int) -> int:
         """The step that every process resumes from."""
         bounds = torch.tensor([step, -step], device=self.device)
         if self.processes > 1:
@@ -40,7 +40,7 @@ class DistributedContext:
 
 
 @contextmanager
-def open_machine(name: str) -> Iterator[DistributedContext]:
+def distributed_context(name: str) -> Iterator[DistributedContext]:
     device = find_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if name == "cuda" else name)
     if device.type == "cuda":
         torch.cuda.set_device(device)

@@ -67,7 +67,7 @@ class Lesson:
 
     def _candidates(self, folder: Path, deadline: float) -> Iterator[tuple[str, StyleSpec, Tensor, float]]:
         recipe = load_recipe("stymam-polish")
-        cache = PictureCache(folder, lambda picture: torch.empty(0, *picture.shape[1:], dtype=torch.uint8), "style")
+        cache = PictureCache(folder, lambda picture: torch.empty(0, *picture.shape[1:], dtype=torch.uint8))
         whole = Crops([self.paths], recipe.style.model_copy(update={"crop": STYLE_SIDE}), (0,), cache)
         real = self._features(whole.take(range(min(max(len(self.paths), 4), 24)), self.machine.device)[0])
 
@@ -88,7 +88,7 @@ class Lesson:
         trainer = Trainer(recipe.model_copy(update={"objective": objective}), self.machine, self.networks)
         trainer.start_from(WEIGHTS)
         practice = [find_pictures(PRACTICE)] * 2 + [spread(self.paths, 12)]
-        content = Crops(practice, recipe.content, (1,), PictureCache(folder, trainer.objective.prepare, "content"))
+        content = Crops(practice, recipe.content, (1,), PictureCache(folder, trainer.objective.prepare))
         style, began = Crops([self.paths], recipe.style, (2,), cache), time.monotonic()
         review = began + REVIEW
         for step in itertools.count():

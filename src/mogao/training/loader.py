@@ -13,7 +13,7 @@ from mogao.training.objectives.base import Batch, Objective
 from mogao.training.recipe import Recipe
 
 
-class Feed:
+class BatchLoader:
     def __init__(
         self,
         recipe: Recipe,
@@ -21,31 +21,31 @@ class Feed:
         style: Pictures,
         objective: Objective,
         cache: Path,
-        machine: DistributedContext,
+        context: DistributedContext,
     ) -> None:
-        self.machine, self.validates = machine, bool(content.validation or style.validation)
+        self.context, self.validates = context, bool(content.validation or style.validation)
         self._training, self._validation = [], []
         roles = [(content, recipe.content, objective.prepare), (style, recipe.style, objective.prepare_style)]
         for role, (pictures, sampling, prepare) in enumerate(roles):
-            stacks = PictureCache(cache, prepare, f"{role} {recipe.objective.name} {objective.cache_key}")
+            stacks = PictureCache(cache, prepare)
             self._training.append(Crops(pictures.training, sampling, (recipe.seed, role), stacks))
             self._validation.append(Crops(pictures.validation or pictures.training, sampling, (0, role + 2), stacks))
         self.steps_per_epoch = math.ceil(len(self._training[0]) / recipe.content.batch)
 
     def training(self, step: int) -> Batch:
         """This process's share of the step's batch."""
-        return self._part(self._training, step * self.machine.processes + self.machine.rank)
+        return self._part(self._training, step * self.context.processes + self.context.rank)
 
     def validation(self, most: int) -> Iterator[Batch]:
         """The same batches each time, of held-out pictures where there are any. One process takes them all."""
         content = self._validation[0]
-        for number in range(min(most, math.ceil(len(content) * self.machine.processes / content.sampling.batch))):
+        for number in range(min(most, math.ceil(len(content) * self.context.processes / content.sampling.batch))):
             yield self._part(self._validation, number)
 
     def _part(self, both: list[Crops], number: int) -> Batch:
         """Each batch is cut into one part for each process, and the parts are numbered through the run."""
         tensors: list[Tensor] = []
         for crops in both:
-            each = crops.sampling.batch // self.machine.processes
-            tensors += crops.take(range(number * each, (number + 1) * each), self.machine.device)
+            each = crops.sampling.batch // self.context.processes
+            tensors += crops.take(range(number * each, (number + 1) * each), self.context.device)
         return Batch(*tensors)

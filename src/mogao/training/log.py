@@ -18,7 +18,7 @@ from mogao.storage import atomic
 Numbers = dict[str, float]
 
 
-class Log:
+class RunLogger:
     def __init__(self, folder: Path, done: int, steps: int, say: Callable[[str], None]) -> None:
         self.folder, self.steps, self.say = folder, steps, say
         # TensorBoard drops what a killed run logged after its last checkpoint.

@@ -1,15 +1,13 @@
 """Recipes: everything that decides a run's weights, apart from its pictures, as a TOML file."""
 
-import difflib
 import json
 import math
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
-    BaseModel,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -17,6 +15,7 @@ from pydantic import (
     PositiveInt,
     SerializeAsAny,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
@@ -28,9 +27,12 @@ from mogao.training.objectives.base import ObjectiveSettings, Section
 from mogao.training.objectives.registry import OBJECTIVES
 
 BUILT_IN = Path(__file__).parent / "recipes"
+NETWORKS = BUILT_IN / "networks"
+"""Configurations that a recipe can name as its `network.base`."""
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Side = Annotated[int, Field(ge=16, le=4096)]
+Choice = TypeVar("Choice")
 
 
 class Sampling(Section):
@@ -115,6 +117,16 @@ class Recipe(Section):
     schedule: Schedule
     every: Every = Every()
 
+    @field_validator("network", mode="before")
+    @classmethod
+    def _of_its_architecture(cls, table: Any) -> Config:
+        return _chosen(CONFIGS, table, "architecture", "dh-mamba").model_validate(table)
+
+    @field_validator("objective", mode="before")
+    @classmethod
+    def _of_its_name(cls, table: Any) -> ObjectiveSettings:
+        return _chosen(OBJECTIVES, table, "name").Settings.model_validate(table)
+
     @model_validator(mode="after")
     def _styles_pair_up(self) -> Self:
         if self.content.batch % self.style.batch:
@@ -122,8 +134,8 @@ class Recipe(Section):
         return self
 
 
-def built_in() -> list[str]:
-    return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+def built_in(folder: Path = BUILT_IN) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.toml"))
 
 
 def load_recipe(name: str | Path, overrides: Sequence[str] = (), steps: int | None = None) -> Recipe:
@@ -146,24 +158,29 @@ def changed(recipe: Recipe, overrides: Sequence[str]) -> Recipe:
 
 
 def parse_recipe(tables: dict[str, Any], overrides: Sequence[str] = ()) -> Recipe:
+    if isinstance(network := tables.get("network"), dict) and "base" in network:
+        tables["network"] = _base_network(network.pop("base")) | network
     for override in overrides:
         _override(tables, override)
-    objective = tables.get("objective")
-    name = objective.get("name") if isinstance(objective, dict) else None
-    _check_keys({key: value for key, value in tables.items() if key not in ("objective", "network")}, Recipe)
-    if not isinstance(objective, dict) or not isinstance(name, str) or name not in OBJECTIVES:
-        raise MogaoError(f"the recipe's objective.name must be one of {', '.join(OBJECTIVES)}")
-    _check_keys(objective, OBJECTIVES[name].Settings, "objective.")
-    settings = _validated(OBJECTIVES[name].Settings, objective, "objective")
-    return _validated(Recipe, tables | {"objective": settings, "network": _network(tables.get("network", {}))})
+    try:
+        return Recipe.model_validate(tables)
+    except ValidationError as error:
+        # A misspelt key also leaves the right one missing, and the misspelling says more.
+        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        key, reason = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise MogaoError(f"in the recipe{f', {key}' if key else ''}: {reason[0].lower()}{reason[1:]}") from None
 
 
-def _network(table: Any) -> Config:
-    kind = CONFIGS.get(str(table.get("architecture", "dh-mamba"))) if isinstance(table, dict) else None
-    if kind is None:
-        raise MogaoError(f"the recipe's network.architecture must be one of {', '.join(CONFIGS)}")
-    _check_keys(table, kind, "network.")
-    return _validated(kind, table, "network")
+def _base_network(name: object) -> dict[str, Any]:
+    if name not in built_in(NETWORKS):
+        raise MogaoError(f"in the recipe, network.base must be one of {', '.join(built_in(NETWORKS))}")
+    return tomllib.loads((NETWORKS / f"{name}.toml").read_text("utf-8"))
+
+
+def _chosen(choices: dict[str, Choice], table: Any, key: str, default: str = "") -> Choice:
+    if not isinstance(table, dict) or (name := str(table.get(key, default))) not in choices:
+        raise ValueError(f"this must be a table whose {key} is one of {', '.join(choices)}")
+    return choices[name]
 
 
 def _override(tables: dict[str, Any], override: str) -> None:
@@ -179,35 +196,3 @@ def _override(tables: dict[str, Any], override: str) -> None:
         tables[last] = tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         tables[last] = text  # a shell has taken the quotes off
-
-
-def _tables(model: type[BaseModel]) -> dict[str, type[BaseModel]]:
-    kinds = {name: field.annotation for name, field in model.model_fields.items()}
-    return {name: kind for name, kind in kinds.items() if isinstance(kind, type) and issubclass(kind, BaseModel)}
-
-
-def _keys(model: type[BaseModel], prefix: str) -> Iterable[str]:
-    yield from (prefix + name for name in model.model_fields)
-    for name, table in _tables(model).items():
-        yield from _keys(table, f"{prefix}{name}.")
-
-
-def _check_keys(table: dict[str, Any], model: type[BaseModel], prefix: str = "") -> None:
-    for key, value in table.items():
-        if key not in model.model_fields:
-            known = [*_keys(model, prefix), *_keys(Recipe, ""), *_keys(DhMambaConfig, "network.")]
-            known += _keys(OBJECTIVES["dh-mamba"].Settings, "objective.") if model is Recipe else []
-            nearest = max(known, key=lambda name: difflib.SequenceMatcher(None, key, name.rpartition(".")[2]).ratio())
-            raise MogaoError(f"a recipe has no key {prefix}{key}; the nearest is {nearest}")
-        if isinstance(value, dict) and (inner := _tables(model).get(key)):
-            _check_keys(value, inner, f"{prefix}{key}.")
-
-
-def _validated(model: type[BaseModel], table: dict[str, Any], *parents: str) -> Any:
-    try:
-        return model.model_validate(table)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(str(part) for part in (*parents, *first["loc"]))
-        reason = first["msg"].removeprefix("Value error, ")
-        raise MogaoError(f"in the recipe{f', {key}' if key else ''}: {reason[0].lower()}{reason[1:]}") from None

@@ -3,10 +3,9 @@
 import copy
 import json
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -26,7 +25,7 @@ class NotFinite(MogaoError):
     """Raised on every process at once, before the weights that it concerns are changed."""
 
 
-class _Through(nn.Module):
+class _LossModule(nn.Module):
     """DistributedDataParallel watches one `forward`, and an objective calls a network's methods as it likes."""
 
     def __init__(self, module: nn.Module) -> None:
@@ -38,21 +37,21 @@ class _Through(nn.Module):
 
 
 class Trainer:
-    def __init__(self, recipe: Recipe, machine: DistributedContext, networks: Path | None = None) -> None:
-        self.recipe, self.machine, self.dtype = recipe, machine, machine.dtype(recipe.precision)
+    def __init__(self, recipe: Recipe, context: DistributedContext, networks: Path | None = None) -> None:
+        self.recipe, self.context, self.dtype = recipe, context, context.dtype(recipe.precision)
         torch.manual_seed(recipe.seed)
-        self.network = build(recipe.network).to(machine.device)
+        self.network = build(recipe.network).to(context.device)
         self._check_sizes()
-        self.objective = OBJECTIVES[recipe.objective.name](recipe.objective, networks).to(machine.device)
+        self.objective = OBJECTIVES[recipe.objective.name](recipe.objective, networks).to(context.device)
         self.average = copy.deepcopy(self.network).requires_grad_(False) if recipe.optimizer.ema else self.network
         """The weights to paint with."""
-        self._scheduled = build_optimizers(self.network, recipe.optimizer, machine.dtype("auto"))
+        self._scheduled = build_optimizers(self.network, recipe.optimizer, context.dtype("auto"))
         self._optimizers = dict(self._scheduled)
         self._modules: dict[str, nn.Module] = {"network": self.network}
         if (critic := self.objective.critic) is not None:
             self._modules["critic"] = critic
             self._optimizers["critic_optimizer"] = self.objective.critic_optimizer(critic)
-        self._through = {name: self._synchronized(module) for name, module in self._modules.items()}
+        self._wrapped = {name: self._synchronized(module) for name, module in self._modules.items()}
         if recipe.optimizer.ema:
             self._modules["average"] = self.average
         self._critic_parameters = [p for p in critic.parameters() if p.requires_grad] if critic is not None else []
@@ -98,24 +97,25 @@ class Trainer:
         return report
 
     @torch.no_grad()
-    def assess(self, batch: Batch, step: int) -> dict[str, float]:
+    def validate(self, batch: Batch, step: int) -> dict[str, float]:
         """The losses of the weights to paint with. Changes nothing."""
-        with self.autocast():
-            losses = self._at_rest(partial(self.objective.losses, self.average, batch, step, self.generator(0))).losses
+        with self.autocast(), self._critic_in_eval():
+            losses = self.objective.losses(self.average, batch, step, self.generator(0)).losses
         return {name: float(loss) for name, loss in losses.items()}
 
     @torch.no_grad()
     def preview(self, batch: Batch) -> list[Tensor]:
-        return self._at_rest(partial(self.objective.preview, self.average, batch))
+        with self._critic_in_eval():
+            return self.objective.preview(self.average, batch)
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.machine.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+        return torch.autocast(self.context.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
 
     def generator(self, step: int) -> torch.Generator:
         """Randomness is a function of the seed, the process and the step, so a checkpoint needs to hold none."""
-        own, default = np.random.SeedSequence((self.recipe.seed, self.machine.rank, step)).generate_state(2).tolist()
+        own, default = np.random.SeedSequence((self.recipe.seed, self.context.rank, step)).generate_state(2).tolist()
         torch.default_generator.manual_seed(default)
-        if self.machine.device.type != "cpu":
+        if self.context.device.type != "cpu":
             torch.manual_seed(default)
         return torch.Generator().manual_seed(own)
 
@@ -143,12 +143,12 @@ class Trainer:
         for parameter in parameters:
             parameter.grad = None
         with self.autocast():
-            losses = self._through[part](take)
+            losses = self._wrapped[part](take)
         values = torch.stack([loss.float() for loss in losses.values()])
         values.sum().backward()
         norm = nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None])
         names = [*losses, "gradient" if part == "network" else "critic_gradient"]
-        report = dict(zip(names, self.machine.mean(torch.cat([values.detach(), norm[None]])).tolist(), strict=True))
+        report = dict(zip(names, self.context.mean(torch.cat([values.detach(), norm[None]])).tolist(), strict=True))
         for name, value in report.items():
             if not math.isfinite(value):
                 raise NotFinite(f"the {name}{' loss' * (name in losses)} is {value}")
@@ -156,22 +156,23 @@ class Trainer:
             nn.utils.clip_grads_with_norm_(parameters, clip, norm)
         return report
 
-    def _at_rest(self, compute: Callable[[], Any]) -> Any:
+    @contextmanager
+    def _critic_in_eval(self) -> Iterator[None]:
         """In training mode even a forward pass changes a critic: spectral normalisation takes a power step."""
         critic = self._modules.get("critic", nn.Identity())
         critic.eval()
         try:
-            return compute()
+            yield
         finally:
             critic.train()
 
     def _synchronized(self, module: nn.Module) -> nn.Module:
-        if self.machine.processes == 1:
-            return _Through(module)
-        return DistributedDataParallel(_Through(module), find_unused_parameters=True)
+        if self.context.processes == 1:
+            return _LossModule(module)
+        return DistributedDataParallel(_LossModule(module), find_unused_parameters=True)
 
     def _check_sizes(self) -> None:
-        stride, processes = self.network.stride, self.machine.processes
+        stride, processes = self.network.stride, self.context.processes
         for name, sampling in {"content": self.recipe.content, "style": self.recipe.style}.items():
             if sampling.crop % stride:
                 raise MogaoError(f"{name}.crop ({sampling.crop}) must be a multiple of the network's stride, {stride}")

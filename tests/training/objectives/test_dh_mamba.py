@@ -44,7 +44,7 @@ def test_a_photo_is_its_own_best_content_and_style(networks):
         recipe, DistributedContext(torch.device("cpu")), networks
     )  # an untrained residual network copies the photo
     photo, other = torch.rand(2, 1, 3, 16, 16)
-    same, apart = (trainer.assess(Batch(photo, photo, style, style), 0) for style in (photo, other / 2))
+    same, apart = (trainer.validate(Batch(photo, photo, style, style), 0) for style in (photo, other / 2))
     assert [same["content"], same["style"], same["wavelet"], apart["content"]] == pytest.approx([0] * 4, abs=1e-6)
     assert apart["style"] > 0.01 and apart["wavelet"] > 0.01
 

@@ -8,7 +8,7 @@ from mogao import stylize
 from mogao.models.weights import SHIPPED, load_weights
 from mogao.training.ablation.study import runs
 from mogao.training.distributed import DistributedContext
-from mogao.training.loop import Job
+from mogao.training.loop import TrainingJob
 from mogao.training.objectives.base import Batch
 from mogao.training.objectives.discriminator import Discriminator
 from mogao.training.recipe import load_recipe
@@ -68,7 +68,7 @@ def test_polishing_one_collection_leaves_the_others_as_they_were(mogao, data, ne
 
 
 def test_each_ablation_turns_one_switch():
-    planned = runs(Job(load_recipe("stymam-paper"), [], [], Path("out")), [], 1)
+    planned = runs(TrainingJob(load_recipe("stymam-paper"), [], [], Path("out")), [], 1)
     whole, *rest = (job.recipe.network.model_dump() for _, job in planned)
     changes = [{key: value for key, value in network.items() if value != whole[key]} for network in rest]
     assert changes == [{"strip": 0}, {"crsa": False}, {"encoder": "vgg"}]

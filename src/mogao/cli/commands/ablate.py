@@ -29,12 +29,12 @@ def command(
 ) -> None:
     """Train and score every ablation in the recipe's paper, and print the table. The same command resumes."""
     from mogao.training.ablation.study import ablate
-    from mogao.training.distributed import keep_freed_memory, open_machine
-    from mogao.training.loop import Job
+    from mogao.training.distributed import distributed_context, keep_freed_memory
+    from mogao.training.loop import TrainingJob
     from mogao.training.recipe import load_recipe
 
-    job = Job(load_recipe(recipe, overrides or [], steps), content, style, output, None, cache, networks)
+    job = TrainingJob(load_recipe(recipe, overrides or [], steps), content, style, output, None, cache, networks)
     keep_freed_memory()
-    with open_machine(device) as machine, progress("ablating") as advance:
-        table = ablate(job, machine, rows or [], seeds, pairs, fast, say, advance)
+    with distributed_context(device) as context, progress("ablating") as advance:
+        table = ablate(job, context, rows or [], seeds, pairs, fast, say, advance)
     print(table, end="")

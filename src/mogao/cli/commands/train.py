@@ -34,11 +34,11 @@ def command(
     device: Device = "cpu",
 ) -> None:
     """Train a network from a recipe. The same command resumes a run that was stopped."""
-    from mogao.training.distributed import keep_freed_memory, open_machine
-    from mogao.training.loop import Job, train
+    from mogao.training.distributed import distributed_context, keep_freed_memory
+    from mogao.training.loop import TrainingJob, train
     from mogao.training.recipe import load_recipe
 
-    job = Job(load_recipe(recipe, overrides or [], steps), content, style, output, start, cache, networks)
+    job = TrainingJob(load_recipe(recipe, overrides or [], steps), content, style, output, start, cache, networks)
     keep_freed_memory()
-    with open_machine(device) as machine, progress("training") as advance:
-        train(job, machine, lambda line: print(line, flush=True), advance)
+    with distributed_context(device) as context, progress("training") as advance:
+        train(job, context, lambda line: print(line, flush=True), advance)

@@ -18,7 +18,7 @@ from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
 from mogao.models.network import Network
 from mogao.training.data import Pictures
-from mogao.training.loop import Job
+from mogao.training.loop import TrainingJob
 
 Scores = dict[str, float]
 
@@ -26,7 +26,7 @@ Scores = dict[str, float]
 class HeldOutSet:
     """`mogao evaluate`'s scores at the size of the training crops. The real set's features are taken only once."""
 
-    def __init__(self, job: Job, pairs: int, device: torch.device, fast: bool) -> None:
+    def __init__(self, job: TrainingJob, pairs: int, device: torch.device, fast: bool) -> None:
         self.size = job.recipe.content.crop
         self.photos = list(_held_out("content", job.content, job.recipe.content.held_out, pairs, self.size).values())
         self.styles = _held_out("style", job.style, job.recipe.style.held_out, pairs, self.size)

@@ -14,11 +14,11 @@ from mogao.training.ablation.held_out import HeldOutSet, Scores
 from mogao.training.ablation.rows import ROWS
 from mogao.training.ablation.table import table
 from mogao.training.distributed import DistributedContext
-from mogao.training.loop import Job, train
+from mogao.training.loop import TrainingJob, train
 from mogao.training.recipe import changed
 
 
-def runs(job: Job, rows: Sequence[str], seeds: int) -> list[tuple[str, Job]]:
+def runs(job: TrainingJob, rows: Sequence[str], seeds: int) -> list[tuple[str, TrainingJob]]:
     """Every row for the first seed, then every row for the next."""
     objective = job.recipe.objective.name
     if not (known := [name for name, row in ROWS.items() if row.objective == objective]):
@@ -34,8 +34,8 @@ def runs(job: Job, rows: Sequence[str], seeds: int) -> list[tuple[str, Job]]:
 
 
 def ablate(
-    job: Job,
-    machine: DistributedContext,
+    job: TrainingJob,
+    context: DistributedContext,
     rows: Sequence[str] = (),
     seeds: int = 2,
     pairs: int = 400,
@@ -45,18 +45,18 @@ def ablate(
 ) -> str:
     """The table, as Markdown. With no `rows`, all of them. Only the first process scores; the others return ""."""
     planned = runs(job, rows, seeds)
-    held_out = HeldOutSet(job, pairs, machine.device, fast)
+    held_out = HeldOutSet(job, pairs, context.device, fast)
     results = defaultdict(list)
     for done, (row, run) in enumerate(planned):
         train(
             run,
-            machine,
+            context,
             lambda line: say(f"{run.output.name}: {line}"),  # noqa: B023 - called within this turn of the loop
             lambda share: advance((done + share) / len(planned)),  # noqa: B023
         )
-        if machine.rank == 0:
+        if context.rank == 0:
             results[row].append(_scores(run.output, held_out))
-    if machine.rank:
+    if context.rank:
         return ""
     return f"{table(results, held_out.untouched())}\n{held_out.description()}\n"
 
