@@ -72,7 +72,8 @@ def test_a_stop_between_the_weights_and_the_checkpoint_loses_nothing(mogao, data
     with monkeypatch.context() as patch:
         patch.setattr(folder, "save_tensors", stop)
         assert mogao("stopped", *options)[0] == 130
-    (data / "stopped/.mogao-half.safetensors").write_bytes(b"half")
+    for ending in (".safetensors", "-lock"):
+        (data / f"stopped/.mogao-0123456789ab{ending}").write_bytes(b"half")
     assert mogao("stopped", *options)[0] == mogao("whole", *options)[0] == 0
     torch.testing.assert_close(state(data / "stopped"), state(data / "whole"), rtol=0, atol=0)
     assert not list((data / "stopped").glob(".mogao-*"))

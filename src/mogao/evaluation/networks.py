@@ -6,8 +6,6 @@ import torch
 from torch import Tensor, nn
 
 from mogao.errors import MogaoError
-from mogao.evaluation.pretrained import REPOSITORIES as REPOSITORIES
-from mogao.evaluation.pretrained import NetworkUnavailable as NetworkUnavailable
 from mogao.evaluation.pretrained import Weights, frozen, read_weights, standardized
 from mogao.storage import PathLike
 

@@ -9,13 +9,14 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mogao.errors import MogaoError
+from mogao.models.migration import migrate_name
 from mogao.models.stored import load_tensors, save_tensors
 from mogao.models.weights import RUN_WEIGHTS, save_weights
 from mogao.storage import atomic
 from mogao.training.recipe import parse_recipe
 from mogao.training.trainer import Trainer
 
-FORMAT = 1
+FORMAT = 2
 MAY_CHANGE = ("recipe.every.", "recipe.objective.loss_network", "machine.")
 """What a resumed run may change. The loss network in use, rather than the one asked for, has a key of its own."""
 
@@ -35,8 +36,6 @@ class RunFolder:
             raise MogaoError(f"another process is training in {self.path}") from None
         with lock:
             self.check(record)
-            for leftover in self.path.glob(".mogao-*"):  # of a write that was killed
-                leftover.unlink()
             with atomic(self.record) as temporary:
                 temporary.write_text(json.dumps({"format": FORMAT, **record}, indent=2) + "\n")
             yield
@@ -50,7 +49,7 @@ class RunFolder:
             stored = json.loads(self.record.read_bytes())
             if stored.pop("format") > FORMAT:
                 raise MogaoError(f"{self.path} holds a run from a newer Mogao; please upgrade")
-            stored["recipe"] = parse_recipe(stored["recipe"]).model_dump(mode="json")  # fills in newer keys
+            stored["recipe"] = parse_recipe(stored["recipe"]).model_dump(mode="json")  # with today's keys
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, AttributeError):
             raise MogaoError(f"{self.record} is not the record of a Mogao run; choose another folder") from None
         old, new = dict(_flat(stored)), dict(_flat(record))
@@ -72,7 +71,7 @@ class RunFolder:
             return 0
         state, header = load_tensors(self.checkpoint, "checkpoint", FORMAT)
         try:
-            trainer.restore(state)
+            trainer.restore({migrate_name(name): tensor for name, tensor in state.items()})
             return int(header["step"])
         except (RuntimeError, KeyError, IndexError):
             raise MogaoError(f"{self.checkpoint} does not fit this run's network") from None

@@ -21,8 +21,10 @@ from pydantic import (
 
 from mogao.errors import MogaoError
 from mogao.models.dh_mamba import DhMambaConfig
+from mogao.models.migration import migrate_config
 from mogao.models.network import Config
 from mogao.models.weights import CONFIGS
+from mogao.training.migration import migrate_objective
 from mogao.training.objectives.base import ObjectiveSettings, Section
 from mogao.training.objectives.registry import OBJECTIVES
 
@@ -125,7 +127,7 @@ class Recipe(Section):
     @field_validator("objective", mode="before")
     @classmethod
     def _of_its_name(cls, table: Any) -> ObjectiveSettings:
-        return _chosen(OBJECTIVES, table, "name").Settings.model_validate(table)
+        return _chosen(OBJECTIVES, table, "name").Settings.model_validate(migrate_objective(table))
 
     @model_validator(mode="after")
     def _styles_pair_up(self) -> Self:
@@ -158,8 +160,11 @@ def changed(recipe: Recipe, overrides: Sequence[str]) -> Recipe:
 
 
 def parse_recipe(tables: dict[str, Any], overrides: Sequence[str] = ()) -> Recipe:
-    if isinstance(network := tables.get("network"), dict) and "base" in network:
-        tables["network"] = _base_network(network.pop("base")) | network
+    # Old keys are renamed before the overrides too, so that an override with either name wins.
+    if isinstance(network := tables.get("network"), dict):
+        tables["network"] = migrate_config((_base_network(network.pop("base")) if "base" in network else {}) | network)
+    if isinstance(objective := tables.get("objective"), dict):
+        tables["objective"] = migrate_objective(objective)
     for override in overrides:
         _override(tables, override)
     try:

@@ -67,7 +67,7 @@ class Trainer:
             cause = f"it has network.{key}={json.dumps(theirs[key])}"
             raise MogaoError(f"cannot start from {weights}: its network is not the recipe's; {cause}") from None
         self.average.load_state_dict(state)
-        self.objective.begin(self.network)
+        self.objective.initial = copy.deepcopy(self.network).requires_grad_(False)
 
     def step(self, batch: Batch, step: int, rate: float) -> dict[str, float]:
         """Update the network and then the critic. Returns the losses, as means over all processes."""

@@ -1,9 +1,11 @@
 import pytest
 import torch
 
+from mogao.models.network import Drawing
 from mogao.models.weights import SHIPPED, build, load_weights, save_weights
 from mogao.styles.spec import built_in_spec
-from mogao.training.objectives.distill import tidied
+from mogao.training.objectives.distill import distillation_target
+from mogao.training.objectives.regularizers import calm, enlarged
 
 
 def test_a_speck_stays_in_foliage_and_fades_in_a_sky_and_no_fine_line_is_added():
@@ -13,12 +15,13 @@ def test_a_speck_stays_in_foliage_and_fades_in_a_sky_and_no_fine_line_is_added()
     plain = torch.cat([photo, torch.full_like(photo[:, :1], -0.5)], 1)
     learnt = plain.clone()
     learnt[0, :3, [20, 100], 60] -= 0.3
-    fields = torch.ones(1, 5, 32, 32)
-    drawing, lines = tidied(photo, (learnt, fields), (plain, 0 * fields), torch.tensor([[1, 0.8, 1, 1]]))
-    sky, foliage = (plain - drawing)[0, 0, [20, 100], 60]
+    strokes, lines, kept = torch.ones(1, 4, 32, 32), torch.ones(1, 1, 32, 32), torch.tensor([[1, 0.8, 1, 1]])
+    drawings = Drawing(learnt, strokes, lines), Drawing(plain, strokes, 0 * lines)
+    wanted = distillation_target(photo, enlarged(calm(photo)), *drawings, kept)
+    sky, foliage = (plain - wanted.planes)[0, 0, [20, 100], 60]
     assert sky < 0.08
     assert foliage > 0.29
-    assert lines[:, 4].max() < 0.5
+    assert wanted.fine_lines.max() < 0.5
 
 
 @pytest.fixture

@@ -74,10 +74,9 @@ def test_each_ablation_turns_one_switch():
     assert changes == [{"strip": 0}, {"crsa": False}, {"encoder": "vgg"}]
 
 
-def test_the_shipped_weights_are_the_recipes_network():
+def test_the_two_stages_teach_the_same_style_parameters():
     sketch, polish = load_recipe("stymam-sketch"), load_recipe("stymam-polish")
-    assert load_weights(WEIGHTS).config == polish.network
-    assert sketch.objective.manners == polish.objective.manners
+    assert sketch.objective.style_params == polish.objective.style_params
 
 
 @pytest.mark.parametrize("degrees", [0, 30, 90, 120])

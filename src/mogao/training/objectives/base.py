@@ -9,7 +9,7 @@ import torch
 from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 
-from mogao.models.network import Encoding, Network
+from mogao.models.network import Drawing, Encoding, Network
 
 Losses = dict[str, Tensor]
 """Named scalars, already weighted. Each is a mean over the batch, so that several processes equal one."""
@@ -67,19 +67,19 @@ class Objective(nn.Module, ABC):
         super().__init__()
         self.critic: nn.Module | None = None
         """Trainable parts of the objective's own. They are frozen while the network's losses are taken."""
-        self.cache_key = ""
-        """Must change whenever `prepare` or `prepare_style` would give something else."""
+        self.initial: Network | None = None
+        """A frozen copy of the weights that `--start` named, also when the run is resumed."""
         self.loss_network = "none"
         """The pretrained network that is really in use, for the run's record."""
-
-    def begin(self, network: Network) -> None:
-        """Called with the weights that the run starts from, also when it is resumed."""
 
     def check(self, network: Network, content_crop: int, style_crop: int, styles: int) -> None:
         """Refuse a run that cannot work, before its folder is claimed. `styles` is how many each process takes."""
 
     def prepare(self, picture: Tensor) -> Tensor:
-        """A whole content picture, [3, H, W] from 0 to 1 -> uint8 [C, H, W], cached and then cropped along with it."""
+        """A whole content picture, [3, H, W] from 0 to 1 -> uint8 [C, H, W], cached and then cropped along with it.
+
+        The cache knows the picture and the source code, so the result must not depend on the settings.
+        """
         return torch.empty(0, *picture.shape[1:], dtype=torch.uint8)
 
     def prepare_style(self, picture: Tensor) -> Tensor:
@@ -96,3 +96,8 @@ class Objective(nn.Module, ABC):
     @abstractmethod
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
         """The rows of a contact sheet, each [batch, 1 | 3, H, W] from 0 to 1, of any size."""
+
+
+def inked(drawing: Drawing) -> Tensor:
+    """A drawing's shapes with its ink in black, for a preview."""
+    return drawing.color * (-16 * drawing.ink).sigmoid()

@@ -1,6 +1,5 @@
 """The finished painting is compared with real ones, and the drawing is held near the one that the run began with."""
 
-import copy
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -12,7 +11,8 @@ from torch import Tensor
 from mogao.color.filters import luma
 from mogao.errors import MogaoError
 from mogao.evaluation import dino
-from mogao.evaluation.networks import REPOSITORIES, load_vgg
+from mogao.evaluation.networks import STYLE_TAPS, load_vgg
+from mogao.evaluation.pretrained import REPOSITORIES
 from mogao.models.network import Drawing, Network
 from mogao.render.layers import Materials
 from mogao.render.renderer import Renderer
@@ -23,7 +23,6 @@ from mogao.training.objectives.feature_critic import Critic
 from mogao.training.objectives.pairs import Pairs, paired
 from mogao.training.objectives.perceptual_losses import content_distance, nearest_distance, texture_distance, unit
 
-_TAPS = ("relu1_1", "relu2_1", "relu3_1", "relu4_1", "relu5_1")
 LARGE = 1.75
 """Every third step paints half as many photos, this much larger, so that the marks also read from further off."""
 
@@ -61,13 +60,9 @@ class BrushworkObjective(Objective):
         self.settings, self.vgg, self.dino = settings, load_vgg("vgg16", networks), dino.Dino(networks)
         self.loss_network = f"{REPOSITORIES['vgg16']} and {REPOSITORIES['dinov2']}"
         self.critic = Critic([256, 512, *[dino.WIDTH] * 3], [2, 1, 1, 1, 1], 2 * dino.WIDTH)
-        self.teacher: Network | None = None
-
-    def begin(self, network: Network) -> None:
-        self.teacher = copy.deepcopy(network).requires_grad_(False)
 
     def check(self, network: Network, content_crop: int, style_crop: int, styles: int) -> None:
-        if self.teacher is None or not network.takes_stroke_texture:
+        if self.initial is None or not network.takes_stroke_texture:
             raise MogaoError("the brushwork objective goes on from a run of the mural recipe; give that with --start")
         step = 4 * max(network.stride, 16)
         if content_crop != style_crop or content_crop % step:
@@ -80,7 +75,7 @@ class BrushworkObjective(Objective):
         photo = F.interpolate(photo, scale_factor=LARGE, mode="bicubic").clamp(0, 1) if large else photo
         photo = (photo * pairs.gain).clamp(max=1)
         with torch.no_grad():
-            taught, _ = self._drawn(self.teacher, photo, pairs)
+            taught, _ = self._drawn(self.initial, photo, pairs)
             with torch.autocast(photo.device.type, enabled=False):
                 calm, face = regularizers.calm(photo), regularizers.face(photo)
         drawn, unsteadiness = self._drawn(network, photo, pairs, twins=(len(photo) + 3) // 4)
@@ -101,7 +96,7 @@ class BrushworkObjective(Objective):
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
         pairs = self._pairs(batch, False, torch.Generator().manual_seed(0))
         photo = (_floats(pairs.photo) * pairs.gain).clamp(max=1)
-        paintings = [self._drawn(each, photo, pairs)[0].painting.clamp(0, 1) for each in (self.teacher, network)]
+        paintings = [self._drawn(each, photo, pairs)[0].painting.clamp(0, 1) for each in (self.initial, network)]
         return [photo, _floats(pairs.shown), *paintings]
 
     def _drawn(self, network: Network | None, photo: Tensor, pairs: Pairs, twins: int = 0) -> tuple[Drawn, Tensor]:
@@ -140,7 +135,7 @@ class BrushworkObjective(Objective):
             "stray": weights.stray * ((1 + 2 * skin) * regularizers.stray_color(change)).mean(),
             "masses": weights.masses * (masses.mean() + 2.5 * spilt.mean() + 0.15 * change.abs().mean()),
             "ink": weights.ink * ink,
-            "fields": weights.fields * (maps(drawn.drawing) - maps(taught.drawing)).abs().sum(1).mean() / 2,
+            "fields": weights.fields * maps_distance(drawn.drawing, taught.drawing).sum() / 2,
         }
 
     def _compared(self, made: Tensor, photo: Tensor, weight: Tensor, pairs: Pairs) -> Outcome:
@@ -148,11 +143,11 @@ class BrushworkObjective(Objective):
         made, photo, real = (torch.lerp(luma(x), x, pairs.colored) for x in (made, photo, _floats(pairs.real)))
 
         def seen(picture: Tensor, uniform: Tensor) -> tuple[list[Tensor], list[Tensor]]:
-            features = self.vgg(picture, _TAPS)
+            features = self.vgg(picture, STYLE_TAPS)
             return features, [unit(x) for x in (*features[2:], *self.dino(_part(picture, uniform, 0.7, side)))]
 
         with torch.no_grad():
-            (theirs, true), own = seen(real, pairs.uniform[:, 3]), [unit(x) for x in self.vgg(photo, _TAPS[2:])]
+            (theirs, true), own = seen(real, pairs.uniform[:, 3]), [unit(x) for x in self.vgg(photo, STYLE_TAPS[2:])]
             summary = torch.cat([x.float().mean((2, 3)) for x in true[-2:]], 1)
         (ours, judged), colored = seen(made, pairs.uniform[:, 4]), pairs.colored.flatten()
         content = [content_distance(a, b, weight) for a, b in zip(judged, own, strict=False)]
@@ -170,9 +165,10 @@ class BrushworkObjective(Objective):
         return Outcome(losses, lambda: {"critic": self.critic.loss(judged, true, summary)})
 
 
-def maps(drawing: Drawing) -> Tensor:
-    """The stroke map and the fine lines, in one tensor."""
-    return torch.cat([x for x in (drawing.stroke_map, drawing.fine_lines) if x is not None], 1)
+def maps_distance(made: Drawing, wanted: Drawing) -> Tensor:
+    """The mean absolute difference in each channel of the stroke map and the fine lines."""
+    a, b = (torch.cat([x for x in (one.stroke_map, one.fine_lines) if x is not None], 1) for one in (made, wanted))
+    return (a - b).abs().mean((0, 2, 3))
 
 
 def _floats(pixels: Tensor) -> Tensor:

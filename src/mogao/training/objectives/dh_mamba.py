@@ -10,7 +10,8 @@ from pydantic import Field, NonNegativeFloat
 from torch import Tensor
 
 from mogao.errors import MogaoError
-from mogao.evaluation.networks import VGG, NetworkUnavailable, load_vgg
+from mogao.evaluation.networks import VGG, load_vgg
+from mogao.evaluation.pretrained import NetworkUnavailable
 from mogao.layers.hsv_modulator import orthogonality
 from mogao.models.dh_mamba import DhMamba
 from mogao.models.network import Network

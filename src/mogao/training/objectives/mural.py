@@ -12,16 +12,17 @@ from mogao.color.filters import luma
 from mogao.errors import MogaoError
 from mogao.models.network import Drawing, Network, StyleParams
 from mogao.training.losses import total_variation
-from mogao.training.objectives.base import Batch, Losses, Objective, ObjectiveSettings, Outcome
+from mogao.training.objectives.base import Batch, Losses, Objective, ObjectiveSettings, Outcome, inked
 from mogao.training.targets import draft
 from mogao.training.targets.stroke_map import fine_lines, stroke_map
 
 
 class MuralSettings(ObjectiveSettings):
     """The losses' weights. `missed_ink` is how much worse a missing line is than a stray one, and `accents` adds a
-    squared error, which favours small dark marks such as eyes. `wisps` teaches where the fine lines go."""
+    squared error, which favours small dark marks such as eyes. `fields` weighs the stroke map and the fine lines.
+    Without `fine_lines`, the network is taught to ask for none."""
 
-    wisps: bool = False
+    fine_lines: bool = False
     missed_ink: NonNegativeFloat = 1.5
     accents: NonNegativeFloat = 0
     shapes: NonNegativeFloat = 10
@@ -35,15 +36,13 @@ class MuralObjective(Objective):
 
     def __init__(self, settings: MuralSettings, networks: Path | None = None) -> None:
         super().__init__(settings, networks)
-        self.settings, self.cache_key = settings, "draft 3"
+        self.settings = settings
 
     def prepare(self, picture: Tensor) -> Tensor:
         return (draft.planes(picture[None])[0] * 255).round().clamp(0, 255).byte()
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
-        style_params = torch.rand(len(batch.style), len(StyleParams._fields), generator=generator).to(
-            batch.style.device
-        )
+        style_params = torch.rand(len(batch.style), len(StyleParams._fields), generator=generator).to(batch.style)
         style_params[:, 2] = (1.6 * style_params[:, 2] - 0.6).clamp(min=0)  # most styles show no strokes
         return Outcome(self._copying(batch, *_drawn(network, batch, style_params), batch.paired(style_params)))
 
@@ -62,17 +61,15 @@ class MuralObjective(Objective):
             flat = batch.content_extra[:, :3]
             losses["fields"] = weights.fields * F.l1_loss(drawing.stroke_map, stroke_map(batch.content, flat))
             if drawing.fine_lines is not None:
-                line = (4 * style_params[:, :1, None, None] - 0.9).clamp(0, weights.wisps)
-                losses["wisps"] = (
-                    2 * weights.fields * F.l1_loss(drawing.fine_lines, line * fine_lines(flat, wanted[:, 3:]))
-                )
+                line = (4 * style_params[:, :1, None, None] - 0.9).clamp(0, weights.fine_lines)
+                lines = line * fine_lines(flat, wanted[:, 3:])
+                losses["fine_lines"] = 2 * weights.fields * F.l1_loss(drawing.fine_lines, lines)
         return losses
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
         style_params = batch.style.new_tensor([0.5, 1, 0]).expand(len(batch.style), -1)
         drawing, wanted = _drawn(network, batch, style_params)
-        inks = (16 * drawing.ink).sigmoid(), wanted[:, 3:]
-        return [batch.content, drawing.color * (1 - inks[0]), wanted[:, :3] * (1 - inks[1])]
+        return [batch.content, inked(drawing), wanted[:, :3] * (1 - wanted[:, 3:])]
 
 
 def _drawn(network: Network, batch: Batch, style_params: Tensor) -> tuple[Drawing, Tensor]:

@@ -46,8 +46,8 @@ class PolishObjective(SketchObjective):
 
     def __init__(self, settings: PolishSettings, networks: Path | None = None) -> None:
         super().__init__(settings, networks)
-        if settings.collection not in settings.manners:
-            raise MogaoError(f"objective.collection must be one of {', '.join(settings.manners)}")
+        if settings.collection not in settings.style_params:
+            raise MogaoError(f"objective.collection must be one of {', '.join(settings.style_params)}")
         name = settings.pigments or settings.collection
         self.spec = built_in_spec(name) if name in BUILT_IN else load_style(Path(name))
         self.vgg, self.loss_network = load_vgg("vgg16", networks), "vgg16"

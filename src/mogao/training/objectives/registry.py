@@ -3,7 +3,7 @@
 from mogao.training.objectives.base import Objective
 from mogao.training.objectives.brushwork import BrushworkObjective
 from mogao.training.objectives.dh_mamba import PaperObjective
-from mogao.training.objectives.distill import TidyObjective
+from mogao.training.objectives.distill import DistillObjective
 from mogao.training.objectives.mural import MuralObjective
 from mogao.training.objectives.polish import PolishObjective
 from mogao.training.objectives.sketch import SketchObjective
@@ -13,7 +13,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "dh-mamba": PaperObjective,
     "mural": MuralObjective,
     "brushwork": BrushworkObjective,
-    "tidy": TidyObjective,
+    "tidy": DistillObjective,
     "stymam": AdversarialObjective,
     "stymam-sketch": SketchObjective,
     "stymam-polish": PolishObjective,

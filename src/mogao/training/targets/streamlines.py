@@ -5,15 +5,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.filters import blur, slopes
+from mogao.color.filters import blur, slopes, structure
 from mogao.kernels.jit import kernel
 
 
 def normals(x: Tensor, sigma: float) -> tuple[Tensor, Tensor]:
     """Unit (x, y) vectors across the edges, of either sign, and how well the edges nearby agree on them, 0 to 1."""
     dx, dy = slopes(blur(x, 0.8))
-    tensor = torch.stack([(dx * dx - dy * dy).sum(1), (2 * dx * dy).sum(1), (dx * dx + dy * dy).sum(1)], 1)
-    cosine, sine, energy = blur(tensor, sigma).split(1, 1)
+    cosine, sine, energy = blur(structure(dy, -dx), sigma).split(1, 1)  # turned, to lie across the edges
     angle = torch.atan2(sine, cosine) / 2
     return torch.cat([angle.cos(), angle.sin()], 1), torch.hypot(cosine, sine) / (energy + 1e-7)
 
