@@ -9,9 +9,8 @@ if TYPE_CHECKING:
     from mogao.conservation.recolorer import Recolorer, recolor
     from mogao.conservation.regions import Region
     from mogao.evaluation.scoring import evaluate
-    from mogao.pipelines.batch import paint_folder
     from mogao.pipelines.export import export_onnx as export_onnx  # It needs an extra, so it is not in __all__.
-    from mogao.pipelines.files import paint_file
+    from mogao.pipelines.files import paint_file, paint_folder
     from mogao.pipelines.stylizer import Stylizer, stylize
     from mogao.pipelines.video.frames import paint_frames
     from mogao.scan import selective_scan
@@ -38,7 +37,7 @@ _HOMES = {
     "Region": "mogao.conservation.regions",
     "Stylizer": "mogao.pipelines.stylizer",
     "paint_file": "mogao.pipelines.files",
-    "paint_folder": "mogao.pipelines.batch",
+    "paint_folder": "mogao.pipelines.files",
     "paint_frames": "mogao.pipelines.video.frames",
     "stylize": "mogao.pipelines.stylizer",
     "evaluate": "mogao.evaluation.scoring",

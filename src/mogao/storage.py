@@ -120,13 +120,14 @@ def file_hash(path: PathLike) -> str:
 
 def protect_inputs(inputs: Iterable[PathLike], outputs: Iterable[PathLike]) -> None:
     """Refuse if an output is one of the inputs, under any name or link. Paths that do not exist are passed over."""
-    taken = _identities(inputs)
-    for identity, output in _identities(outputs).items():
+    taken = identities(inputs)
+    for identity, output in identities(outputs).items():
         if identity in taken:
             raise MogaoError(f"writing {output} would overwrite the input {taken[identity]}; choose another output")
 
 
-def _identities(paths: Iterable[PathLike]) -> dict[tuple[int, int], PathLike]:
+def identities(paths: Iterable[PathLike]) -> dict[tuple[int, int], PathLike]:
+    """The paths that exist, by device and inode."""
     found = {}
     for path in paths:
         with suppress(OSError):

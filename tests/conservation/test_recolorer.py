@@ -117,6 +117,15 @@ def test_one_grey_pixel_comes_back_as_one_pixel_of_like_lightness(reference):
     assert 90 < out.convert("L").getpixel((0, 0)) < 170
 
 
+def test_tensors_and_batches_give_what_arrays_give(faded, reference):
+    import torch
+
+    picture, shown = (torch.from_numpy(one).permute(2, 0, 1) for one in (faded, reference))
+    expected = torch.from_numpy(recolor(faded, reference, mask=LEFT)).permute(2, 0, 1)
+    assert torch.equal(recolor(picture, [shown], mask=torch.from_numpy(LEFT)), expected)
+    assert torch.equal(recolor(picture[None], shown, mask=LEFT), expected[None])
+
+
 def test_wrong_calls_are_named(faded):
     for arguments, reason in [
         ({}, "nothing to recolour from"),

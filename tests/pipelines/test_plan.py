@@ -27,6 +27,11 @@ def test_the_tree_is_mirrored(inputs, output, names):
     assert [task.output for task in plan(inputs, output)] == [Path(output, name) for name in names]
 
 
+def test_an_added_ending_does_not_take_another_pictures_name():
+    Path("one/sub/b.gif.png").touch()
+    assert [task.output.name for task in plan(["one/sub"], "out")] == ["b.gif.png.png", "b.gif.png"]
+
+
 def test_pyramids_are_tiffs():
     assert [task.output.name for task in plan(["one"], "out", pyramid=True)] == ["a.jpg.tif", "a.png.tif", "b.gif.tif"]
 

@@ -1,18 +1,16 @@
-"""Options that several commands share. The controls' help and defaults come from the settings type."""
+"""Options that several commands share. The controls come from the fields of a settings type."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import typer
+from pydantic.fields import FieldInfo
 
 from mogao.errors import MogaoError
-from mogao.settings import Settings
-
-DEFAULTS = Settings()
-
-
-def _control(name: str, metavar: str = "0..1") -> Any:
-    return typer.Option(f"--{name}", metavar=metavar, help=Settings.model_fields[name].description)
 
 
 def _named(output: str) -> str:
@@ -24,16 +22,51 @@ def _named(output: str) -> str:
 Output = Annotated[
     str, typer.Option("--output", "-o", metavar="OUT", callback=_named, help="A file to write, or a folder.")
 ]
-Strength = Annotated[float, _control("strength")]
-Color = Annotated[float, _control("color")]
-Hue = Annotated[float, _control("hue")]
-Saturation = Annotated[float, _control("saturation")]
-Value = Annotated[float, _control("value")]
-Brush = Annotated[float, _control("brush", "TIMES")]
-Size = Annotated[int | None, _control("size", "PIXELS")]
 Model = Annotated[
     Path | None, typer.Option(metavar="PATH", help="A weights file or a training run, in place of the shipped weights.")
 ]
-Device = Annotated[str, typer.Option(metavar="NAME", help="Where to run the network: cpu, cuda, cuda:1 or mps.")]
+Device = Annotated[str, typer.Option(metavar="NAME", help="Where to run the network: cpu, cuda or cuda:1.")]
 Pyramid = Annotated[bool, typer.Option("--pyramid", help="Write a tiled, pyramidal TIFF, as IIIF servers want.")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="In an output folder, start afresh and replace the files in the way.")
+]
 Networks = Annotated[Path | None, typer.Option(metavar="DIR", help="Pretrained networks, in place of the model hub.")]
+
+
+def with_controls(command: Callable[..., None]) -> Callable[..., None]:
+    """Put an option for each field of the `settings` parameter's type in that parameter's place."""
+    parameters = inspect.signature(command).parameters
+    settings_type = parameters["settings"].annotation
+    fields = settings_type.model_fields
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: value for name in fields if (value := arguments.pop(name)) is not None}
+        command(settings=settings_type(**given), **arguments)
+
+    # The two that act on the whole effect come before its parts.
+    controls = [_option(name, fields[name]) for name in sorted(fields, key=lambda x: x not in ("strength", "color"))]
+    spliced = [new for name, old in parameters.items() for new in (controls if name == "settings" else [old])]
+    run.__signature__ = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in spliced])  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in spliced}
+    return run
+
+
+def _option(name: str, field: FieldInfo) -> inspect.Parameter:
+    """A number or a switch is parsed as one. Anything else is passed on as text, for the field to validate."""
+    kinds = get_args(field.annotation) if get_origin(field.annotation) in (Union, UnionType) else [field.annotation]
+    kinds = [get_args(one)[0] if get_origin(one) is Annotated else one for one in kinds if one is not NoneType]
+    kind = kinds[0] if kinds in ([bool], [int], [float]) else str
+    default = field.default if isinstance(field.default, int | float | str) else None
+    flag, limits = (
+        name.replace("_", "-"),
+        {key: getattr(x, key) for x in field.metadata for key in ("ge", "le") if hasattr(x, key)},
+    )
+    metavar = "{ge}..{le}".format(**limits) if len(limits) == 2 else {int: "N", float: "NUMBER", str: "TEXT"}.get(kind)
+    if isinstance(field.json_schema_extra, dict):
+        metavar = field.json_schema_extra.get("metavar", metavar)
+    names = f"--{flag}/--no-{flag}" if kind is bool and default is not False else f"--{flag}"
+    option = typer.Option(names, metavar=metavar, help=field.description)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind | None, option]
+    )

@@ -13,6 +13,7 @@ from mogao.conservation.result import Recoloring
 from mogao.errors import MogaoError
 from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.media.masks import open_mask
+from mogao.media.tensors import from_tensor, map_pictures
 from mogao.settings import Controls
 from mogao.storage import PathLike
 
@@ -36,7 +37,7 @@ class Recolorer:
     ) -> None:
         if regions and (parse_pins(pins) or any(part is not None for part in (reference, mask, lut))):
             raise MogaoError("give either regions, or a reference, pins, a mask and a LUT")
-        scan = as_picture(picture)
+        scan = as_picture(from_tensor(picture))
         self.regions = load_regions(regions or [Region(reference, pins, mask, lut)])
         if not any(one.lut and one.lut.space and SRGB.is_described_by(one.lut.space) for one in self.regions):
             scan = in_scanner_rgb(scan)
@@ -67,9 +68,13 @@ def recolor(
 ) -> Any:
     """Preview a faded picture in the colours of `reference`, without moving a line.
 
-    An array gives an array of its own type, and a path or a PIL picture gives a PIL picture, which holds 8 bits.
-    For 16 bits from a file, or a huge one, use `Recolorer(...)().save(path)`.
+    An array or a tensor, or a batch of them, gives the same kind back. A path or a PIL picture gives a PIL picture,
+    which holds 8 bits. For 16 bits from a file, or a huge one, use `Recolorer(...)().save(path)`.
     """
-    recolorer = Recolorer(picture, reference, pins=pins, mask=mask, lut=lut, regions=regions)
-    like = recolorer.proxy.picture
-    return same_kind(picture, recolorer((), **controls).strips(), like, like.size)
+
+    def apply(source: PictureLike, reference: References, mask: PictureLike | None) -> Any:
+        recolorer = Recolorer(source, reference, pins=pins, mask=mask, lut=lut, regions=regions)
+        like = recolorer.proxy.picture
+        return same_kind(source, recolorer((), **controls).strips(), like, like.size)
+
+    return map_pictures(apply, picture, reference, mask)

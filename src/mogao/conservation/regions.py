@@ -17,6 +17,7 @@ from mogao.media import provenance
 from mogao.media.arrays import PictureLike, as_picture
 from mogao.media.masks import Mask, check_mask_count, open_mask
 from mogao.media.pictures import Picture, PictureFile, open_picture
+from mogao.media.tensors import from_tensor
 from mogao.settings import Controls
 from mogao.storage import PathLike, file_hash
 
@@ -70,7 +71,8 @@ def load_regions(regions: Sequence[Region | LoadedRegion]) -> list[LoadedRegion]
     opened, summarized, read_lut = cache(open_picture), cache(summarize_references), cache(_read_lut)
 
     def load(region: Region) -> LoadedRegion:
-        references = tuple(opened(r) if isinstance(r, str | os.PathLike) else as_picture(r) for r in region.references)
+        given = map(from_tensor, region.references)
+        references = tuple(opened(one) if isinstance(one, str | os.PathLike) else as_picture(one) for one in given)
         lut = region.lut
         pins, mask = parse_pins(region.pins), None if region.mask is None else open_mask(region.mask)
         if lut is not None and references:

@@ -4,7 +4,7 @@ import warnings
 import weakref
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from tempfile import SpooledTemporaryFile
 from threading import Lock
@@ -17,6 +17,7 @@ from mogao.errors import MogaoError
 from mogao.media import vips
 from mogao.media.arrays import PictureLike, as_picture, join
 from mogao.media.pictures import Picture, PictureFile, same_shape
+from mogao.media.tensors import from_tensor
 
 MAX_MASKS = 64
 
@@ -51,18 +52,6 @@ class Mask:
     def reduced(self, width: int, height: int) -> np.ndarray:
         """float32 [height, width] from 0 to 1."""
         return join(self.strips((width, height)), height)
-
-
-@dataclass(frozen=True)
-class HeldMask(Mask):
-    """A mask that is decoded once, for all the frames of a video."""
-
-    held: dict[vips.Size, list[tuple[int, np.ndarray]]] = field(default_factory=dict)
-
-    def strips(self, size: vips.Size) -> vips.Strips:
-        if size not in self.held:
-            self.held[size] = list(super().strips(size))
-        return iter(self.held[size])
 
 
 class MaskStack:
@@ -124,7 +113,7 @@ def check_mask_count(count: int) -> None:
 
 def open_mask(source: PictureLike | Mask, size: vips.Size | None = None) -> Mask:
     """A mask for a picture of `size`. It may be larger or smaller, but not of another shape."""
-    picture = source.picture if isinstance(source, Mask) else as_picture(source)
+    picture = source.picture if isinstance(source, Mask) else as_picture(from_tensor(source))
     if size and not same_shape(picture.size, size):
         raise MogaoError(
             f"{picture.name}: a mask of {picture.width} × {picture.height} pixels has not the shape of "

@@ -13,7 +13,7 @@ from mogao.errors import MogaoError
 from mogao.media import profiles, vips
 from mogao.media.arrays import PictureLike
 from mogao.media.formats import check_size
-from mogao.media.masks import Mask, MaskStack, open_mask
+from mogao.media.masks import Mask, MaskStack, check_mask_count, open_mask
 from mogao.media.pictures import Picture
 from mogao.pipelines.canvas import Canvas
 from mogao.pipelines.drawing import draw
@@ -33,17 +33,20 @@ def paint_strips(
     settings: Settings,
     draw_all: Callable[[np.ndarray, list[Style]], list[RenderLayers]] | None = None,
     turn: AbstractContextManager[Any] | None = None,
+    stack_masks: Callable[[tuple[Mask | None, ...], vips.Size], MaskStack] = MaskStack,
 ) -> vips.Strips:
     """Like `picture.strips(output_size(...))`, but painted. The styles are encoded ones.
 
     Where masks overlap, the later region is on top. `draw_all` stands in for `drawing.draw`, for all the styles at
-    once: a video's frames depend on those before. `turn` is held while the network runs.
+    once: a video's frames depend on those before. `turn` is held while the network runs. `stack_masks` may keep
+    its result for the next frame.
     """
     if not regions:
         raise MogaoError("there is no region to paint")
+    check_mask_count(len(regions))
     size = output_size(*picture.size, settings.size)
     check_size("the output", *size)
-    masks = [None if mask is None else open_mask(mask, picture.size) for _, mask in regions]
+    masks = tuple(None if mask is None else open_mask(mask, picture.size) for _, mask in regions)
     if settings.strength == 0:
         yield from ((top, strip.copy()) for top, strip in picture.strips(size))
         return
@@ -56,7 +59,7 @@ def paint_strips(
 
     covers_all = settings.strength == 1 and None in masks and not picture.has_alpha
     originals = repeat(None) if covers_all else (strip for _, strip in picture.strips(size))
-    stacked, weights = [canvases[style] for style, _ in regions], MaskStack(masks, size)
+    stacked, weights = [canvases[style] for style, _ in regions], stack_masks(masks, size)
     convert = partial(profiles.from_srgb, profile=picture.profile)
     for i, ((top, rows), original) in enumerate(zip(vips.cuts(*size), originals, strict=False)):
         yield top, composite(original, stacked, weights[i], methodcaller("rows", top, rows), settings.strength, convert)

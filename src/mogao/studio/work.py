@@ -3,7 +3,7 @@
 import shlex
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from threading import Lock
@@ -16,13 +16,13 @@ from mogao.media import profiles, vips
 from mogao.media.masks import open_mask
 from mogao.pipelines.canvas import Canvas
 from mogao.pipelines.drawing import draw
-from mogao.pipelines.files import Job, Progress, make_job
+from mogao.pipelines.job import PaintJob
 from mogao.pipelines.scale import output_size, working_size
-from mogao.pipelines.strips import paint_strips
 from mogao.pipelines.stylizer import Stylizer
 from mogao.render.compositing import lay
 from mogao.render.layers import RenderLayers
 from mogao.settings import Controls, Settings
+from mogao.storage import Progress
 from mogao.studio.uploads import Upload, preview_size
 from mogao.styles.catalog import BUILT_IN
 from mogao.styles.encoded import Style
@@ -59,10 +59,10 @@ class Stylize:
             return self.stylizer(self.photo.small, _style(self.stylizer, self.style), size=_THUMBNAIL_SIDE)
 
     def strips(self) -> vips.Strips:
-        return paint_strips(self.photo.picture, self._job().regions, self.settings, turn=_turn)
+        return self._job().strips(self.photo.picture)
 
     def save(self, path: Path, progress: Progress) -> None:
-        self._job().paint(self.photo.picture, path, progress)
+        self._job().save(self.photo.picture, path, progress)
 
     def file_name(self, ending: str) -> str:
         return f"{_stem(self.photo)}-{self.style if isinstance(self.style, str) else _stem(self.style)}.{ending}"
@@ -71,9 +71,9 @@ class Stylize:
         style = self.style if isinstance(self.style, str) else _path(self.style.name)
         return _command("stylize", self, ["--style", style, *self.options], self.file_name(ending))
 
-    def _job(self) -> Job:
+    def _job(self) -> PaintJob:
         style, mask = _style(self.stylizer, self.style), self.mask.picture if self.mask else None
-        return replace(make_job(style, mask, stylizer=self.stylizer, **self.settings.model_dump()), turn=_turn)
+        return PaintJob(style, mask, stylizer=self.stylizer, turn=_turn, **self.settings.model_dump())
 
 
 @dataclass(frozen=True)

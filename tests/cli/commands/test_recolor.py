@@ -1,4 +1,7 @@
+import os
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -62,15 +65,45 @@ def test_a_numbered_pin_is_for_its_mask_and_each_mask_has_a_lut(recolor):
 
 def test_a_lut_is_applied_to_a_folder_past_a_bad_file_and_over_no_strangers_file(recolor):
     recolor("wall.png -r intact.png -o out.png --save-lut wall.cube")
-    for _ in range(2):
+    for counts in "1 recoloured, 0 up to date, 1 failed", "0 recoloured, 1 up to date, 1 failed":
         said = recolor("scans --lut wall.cube -o done", 1)
         assert "empty.jpg" in said[0]
-        assert "1 recoloured, 1 failed" in said[1]
+        assert counts in said[1]
     result = Path("done/north/飞天 [1].png")
     np.testing.assert_array_equal(pixels(result), pixels("out.png"))
     result.write_text("mine")
     assert any("did not recolour it" in line for line in recolor("scans --lut wall.cube -o done", 1))
     assert result.read_text() == "mine"
+
+
+def test_a_bad_name_fails_alone(recolor):
+    Image.open("wall.png").save(f"scans/{'long' * 62}.gif")  # With .png added, no file can have this name.
+    Path(os.fsdecode(b"scans/caf\xe9.png")).write_bytes(Path("wall.png").read_bytes())
+    *_, long, summary = recolor("scans --pin a0a0a0=b09880 -o done", 1)
+    assert "too long" in long
+    assert "2 recoloured, 0 up to date, 2 failed" in summary
+
+
+@pytest.mark.parametrize("name", ["wall.png", "wall.html", "wall.cube"])
+def test_a_folder_run_replaces_only_its_own_unchanged_picture_report_and_lut(recolor, name):
+    command = "wall.png --pin a0a0a0=b09880 -o done --report done/wall.html --save-lut done/wall.cube"
+    recolor(command)
+    assert "1 up to date" in recolor(command)[0]
+    before = tree()
+    recolor(f"{command} --strength 0.5")
+    assert tree()[Path("done", name)] != before[Path("done", name)]
+    with Path("done", name).open("ab") as file:
+        file.write(b"# A note of mine")
+    before = tree()
+    assert f"done/{name} may have been changed" in recolor(command, 1)[0]
+    assert tree() == before
+    assert max(map(len, Path("done/wall.cube").read_bytes().splitlines())) <= 250
+
+
+def test_recoloring_does_not_import_pytorch():
+    code = "import sys; from mogao.cli.app import run; sys.exit(run(sys.argv[1:]) or 'torch' in sys.modules)"
+    arguments = "recolor wall.png intact.png --pin a0a0a0=b09880 --mask left.png -o done"
+    subprocess.run([sys.executable, "-c", code, *arguments.split()], check=True)
 
 
 @pytest.mark.parametrize(
@@ -90,6 +123,7 @@ def test_a_lut_is_applied_to_a_folder_past_a_bad_file_and_over_no_strangers_file
         ("-r intact.png -o out.png --lut wall.cube", "takes no --reference"),
         ("-r intact.png -r wall.png -r wall.png --mask left.png --mask right.png -o out.png", "one for each"),
         ("intact.png -r intact.png -o out --report out.html", "take one input"),
+        ("-r intact.png -o out.png" + " --mask left.png" * 65, "limit of 64"),
         ("--pin 3:red=blue -o out.png", "for mask 3"),
         ("--lut intact.png -o out.png", "as a .cube table"),
     ],

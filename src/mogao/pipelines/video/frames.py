@@ -4,21 +4,20 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from mogao.errors import MogaoError
 from mogao.media import vips
 from mogao.media.arrays import PictureLike, as_picture, join, same_kind
-from mogao.media.formats import video_format
-from mogao.media.masks import HeldMask
+from mogao.media.masks import MaskStack
 from mogao.media.pictures import Picture
-from mogao.media.tensors import from_tensor, map_pictures
-from mogao.pipelines.files import Job, Progress, make_job
+from mogao.media.tensors import map_pictures
+from mogao.pipelines.job import PaintJob
 from mogao.pipelines.scale import output_size
 from mogao.pipelines.strips import paint_strips
 from mogao.pipelines.video.temporal import Shot
-from mogao.storage import PathLike
+from mogao.storage import PathLike, Progress
 
 if TYPE_CHECKING:
     from mogao.media.video.reading import Frame, Video
@@ -40,7 +39,7 @@ def paint_frames(
         raise MogaoError("paint_frames takes the frames themselves; for a video file, use paint_file")
     if not rate > 0:
         raise MogaoError(f"rate should be greater than 0, not {rate!r}")
-    job = make_job(style, from_tensor(mask), **options)
+    job = PaintJob(style, mask, **options)
     painter = _painter(job)
 
     def paint(frame: PictureLike) -> Any:
@@ -51,12 +50,11 @@ def paint_frames(
     return (map_pictures(paint, frame) for frame in frames)
 
 
-def paint_video(job: Job, video: "Video", output: PathLike, progress: Progress | None = None) -> None:
+def paint_video(job: PaintJob, video: "Video", output: PathLike, progress: Progress | None = None) -> None:
     """Stream the painted video into `output`. One frame is painted while the next is decoded and the last encoded."""
     from mogao.media.video.writing import write_video
 
     size, painter = output_size(*video.size, job.settings.size), _painter(job)
-    video_format(output, size, job.pyramid)
 
     def painted() -> Generator["Frame"]:
         last = 0
@@ -74,8 +72,9 @@ def paint_video(job: Job, video: "Video", output: PathLike, progress: Progress |
         write_video(output, frames, video, size, job.record(video))
 
 
-def _painter(job: Job) -> Callable[[Picture, float], vips.Strips]:
+def _painter(job: PaintJob) -> Callable[[Picture, float], vips.Strips]:
     """Paints the next frame, given the seconds since the last."""
-    shot = Shot(job.settings.brush)
-    regions = [(style, mask and HeldMask(mask.picture, mask.alpha_only)) for style, mask in job.regions]
-    return lambda picture, seconds: paint_strips(picture, regions, job.settings, partial(shot.draw, seconds=seconds))
+    shot, regions, stack_masks = Shot(job.settings.brush), job.regions, lru_cache(1)(MaskStack)
+    return lambda picture, seconds: paint_strips(
+        picture, regions, job.settings, partial(shot.draw, seconds=seconds), stack_masks=stack_masks
+    )

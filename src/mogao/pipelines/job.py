@@ -1,0 +1,115 @@
+"""All that decides how a picture is painted, but for the picture."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mogao.errors import MogaoError
+from mogao.media import provenance, vips
+from mogao.media.arrays import PictureLike
+from mogao.media.formats import PICTURE_SUFFIXES
+from mogao.media.masks import Mask, check_mask_count, open_mask
+from mogao.media.pictures import Picture, open_picture
+from mogao.media.writing import write_picture
+from mogao.pipelines.scale import output_size
+from mogao.settings import Settings
+from mogao.storage import PathLike, Progress
+from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
+
+if TYPE_CHECKING:
+    from mogao.media.video.reading import Video
+    from mogao.pipelines.strips import MaskedStyle
+    from mogao.pipelines.stylizer import Stylizer
+    from mogao.styles.encoded import Style
+
+
+class Blend(NamedTuple):
+    """A blend of styles that are not yet encoded."""
+
+    styles: Sequence[Any]
+    weights: Sequence[float]
+
+
+class PaintJob:
+    """Styles, masks and controls. The arguments are those of `paint_file`, and `turn` is that of `paint_strips`.
+
+    They are checked at once. PyTorch is loaded only when it is needed, so that a mistake does not wait for it.
+    """
+
+    def __init__(
+        self,
+        style: Any = None,
+        mask: PictureLike | None = None,
+        *,
+        regions: Sequence["MaskedStyle"] | None = None,
+        stylizer: "Stylizer | None" = None,
+        model: PathLike | None = None,
+        device: str = "cpu",
+        pyramid: bool = False,
+        turn: AbstractContextManager[Any] | None = None,
+        **controls: Any,
+    ) -> None:
+        self.settings, self.pyramid, self._turn = Settings(**controls), pyramid, turn
+        if regions is None:
+            regions = [(DEFAULT_STYLE if style is None else style, mask)]
+        elif style is not None or mask is not None:
+            raise MogaoError("give either regions, or a style and a mask")
+        check_mask_count(len(regions))
+        self._styles, self._stylizer, self._model, self._device = [one for one, _ in regions], stylizer, model, device
+        parts = [part for one in self._styles for part in (one.styles if isinstance(one, Blend) else [one])]
+        files = [_checked_style(one) for one in parts if isinstance(one, str | os.PathLike) and one not in BUILT_IN]
+        if model and not Path(model).exists():
+            raise MogaoError(f"there is no weights file or training run called {model}")
+        self.masks = [None if one is None else open_mask(one) for _, one in regions]
+        self.inputs = [*files, *(one for _, one in regions if isinstance(one, str | os.PathLike))]
+        self.inputs += [model, Path(model, "weights.safetensors")] if model else []
+
+    @cached_property
+    def stylizer(self) -> "Stylizer":
+        from mogao.pipelines.stylizer import Stylizer
+
+        return self._stylizer or Stylizer(self._model, self._device)
+
+    @cached_property
+    def regions(self) -> list[tuple["Style", Mask | None]]:
+        """A style that several masks share is encoded once, and is then also drawn once."""
+        keys = [one if isinstance(one, str | os.PathLike) else id(one) for one in self._styles]
+        encoded = {
+            key: self.stylizer.blend(zip(*one, strict=True)) if isinstance(one, Blend) else self.stylizer.style(one)
+            for key, one in dict(zip(keys, self._styles, strict=True)).items()
+        }
+        return [(encoded[key], mask) for key, mask in zip(keys, self.masks, strict=True)]
+
+    def record(self, picture: "Picture | Video") -> dict[str, Any]:
+        """What an output says of itself. Outputs with equal records have equal pixels."""
+        return provenance.record(
+            provenance.PAINTED,
+            input=picture.fingerprint,
+            weights=self.stylizer.fingerprint,
+            regions=[
+                {"style": style.fingerprint, "mask": mask and mask.picture.fingerprint} for style, mask in self.regions
+            ],
+            settings=self.settings.model_dump(),
+            pyramid=self.pyramid,
+        )
+
+    def strips(self, picture: Picture, progress: Progress | None = None) -> vips.Strips:
+        from mogao.pipelines.strips import paint_strips
+
+        height = output_size(*picture.size, self.settings.size)[1]
+        for top, strip in paint_strips(picture, self.regions, self.settings, turn=self._turn):
+            yield top, strip
+            if progress:
+                progress((top + len(strip)) / height)
+
+    def save(self, picture: Picture, output: PathLike, progress: Progress | None = None) -> None:
+        """Stream the painted picture into `output`."""
+        size = output_size(*picture.size, self.settings.size)
+        write_picture(output, self.strips(picture, progress), picture, size, self.record(picture), self.pyramid)
+
+
+def _checked_style(path: PathLike) -> PathLike:
+    return open_picture(path).path if Path(path).suffix.lower() in PICTURE_SUFFIXES else check_style_path(path)
