@@ -120,6 +120,7 @@ def test_one_grey_pixel_comes_back_as_one_pixel_of_like_lightness(reference):
 def test_tensors_and_batches_give_what_arrays_give(faded, reference):
     import torch
 
+    faded, reference = faded.astype(np.float32), reference.astype(np.float32)
     picture, shown = (torch.from_numpy(one).permute(2, 0, 1) for one in (faded, reference))
     expected = torch.from_numpy(recolor(faded, reference, mask=LEFT)).permute(2, 0, 1)
     assert torch.equal(recolor(picture, [shown], mask=torch.from_numpy(LEFT)), expected)

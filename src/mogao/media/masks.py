@@ -23,6 +23,7 @@ MAX_MASKS = 64
 
 # What is this near to black or white is taken as such: the specks that JPEG leaves, and otherwise only rounding.
 _JPEG_NOISE, _ROUNDING = 0.04, 0.003
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ class Mask:
             if self.alpha_only:
                 weight = pixels[..., 3].astype(np.float32) / white
             else:
-                red, green, blue = (pixels[..., channel].astype(np.float32) for channel in range(3))
-                weight = (green + 0.299 * (red - green) + 0.114 * (blue - green)) / white  # Luma, exact for greys.
+                weight = np.einsum("yxc,c->yx", pixels[..., :3], _LUMA / white, dtype=np.float32, casting="same_kind")
                 if self.picture.has_alpha:
                     weight *= pixels[..., 3] / white
             weight[weight < noise] = 0
