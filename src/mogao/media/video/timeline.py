@@ -25,7 +25,7 @@ _PADDING_BYTES = 8192  # Camcorders pad a transport stream's end.
 # The rest are in seconds.
 _JUMP = 10  # In a format whose clock may jump, a longer pause is a join. FFmpeg's own tools draw the same line.
 _REORDERED = 2  # How far a frame that is no key frame may lie before those stored ahead of it.
-_OVERHANG = 0.1  # Sound that juts out of its clip by less is the encoder's padding.
+_OVERHANG = 0.15  # Sound that juts out of its clip by less is the encoder's padding.
 _SLACK = 0.5  # How far a whole file may fall short of the length in its header, and sound may overlap at a join.
 
 
