@@ -3,11 +3,13 @@
 python benchmarks/scan.py [--peer FILE] [--device cpu]
 
 A peer's file defines `scan(u, delta, A, B, C)`, which returns y. Shapes are those of `mogao.selective_scan`.
+`selective_scan_fn` is given the same numbers in mamba_ssm's layout, and a D.
 """
 
 import runpy
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -16,7 +18,7 @@ import typer
 
 from mogao import selective_scan
 from mogao.kernels.devices import find_device
-from mogao.scan import portable, reference
+from mogao.scan import portable, reference, selective_scan_fn
 from mogao.training.distributed import keep_freed_memory
 
 
@@ -40,6 +42,11 @@ def problem(batch: int, length: int, dim: int, size: int, device: torch.device) 
     return [x.to(device).requires_grad_() for x in inputs]
 
 
+def in_mambas_layout(inputs: list[torch.Tensor]) -> list[torch.Tensor]:
+    D = inputs[2].new_ones(len(inputs[2]))
+    return [(x.mT.contiguous() if x.ndim == 3 else x).detach().requires_grad_() for x in (*inputs, D)]
+
+
 def plain(scan: Callable) -> Callable:
     """A back end, from no state and in the natural order."""
     return lambda u, *xs: scan(u, *xs, u.new_zeros(len(u), *xs[1].shape), torch.arange(u.shape[1], device=u.device))[0]
@@ -55,8 +62,9 @@ def compare(scans: dict[str, Callable], shape: tuple[int, ...], device: torch.de
     print(f"\n{' × '.join(map(str, shape[:3]))}, state {shape[3]}\n")
     print("| | Forward, ms | With backward, ms | Speed-up, forward | Speed-up, both |\n|---|---|---|---|---|")
     for name, scan in scans.items():
-        forward = milliseconds(lambda scan=scan: scan(*(x.detach() for x in inputs)), device, repeats)
-        both = milliseconds(lambda scan=scan: both_ways(scan, inputs), device, repeats)
+        given = in_mambas_layout(inputs) if scan is selective_scan_fn else inputs
+        forward = milliseconds(partial(scan, *(x.detach() for x in given)), device, repeats)
+        both = milliseconds(partial(both_ways, scan, given), device, repeats)
         base = base or (forward, both)
         print(f"| {name} | {forward:.2f} | {both:.2f} | {base[0] / forward:.1f} | {base[1] / both:.1f} |")
 
@@ -75,7 +83,8 @@ def main(
         keep_freed_memory()
     where = find_device(device)
     print(f"{where}, {torch.get_num_threads()} threads")
-    compare(({peer.stem: runpy.run_path(str(peer))["scan"]} if peer else {}) | OURS, shape, where, repeats)
+    peers = {peer.stem: runpy.run_path(str(peer))["scan"]} if peer else {}
+    compare(peers | OURS | {"selective_scan_fn": selective_scan_fn}, shape, where, repeats)
 
     inputs = problem(2, 1001, 37, 13, where)
     exact = both_ways(plain(reference.scan), [x.cpu().double() for x in inputs])

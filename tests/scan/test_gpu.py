@@ -14,12 +14,14 @@ from mogao.scan import gpu  # noqa: E402
 @pytest.mark.parametrize(
     ("kernel", "switch"),
     [
-        ("_sweep", {"FINAL": False}),
-        ("_sweep", {"FINAL": True}),
+        ("_sweep", {"FINAL": False, "EXACT": True}),
+        ("_sweep", {"FINAL": True, "EXACT": True}),
+        ("_sweep", {"FINAL": True, "EXACT": False}),
         ("_carry", {"REVERSE": False}),
         ("_carry", {"REVERSE": True}),
         ("_adjoint", {}),
-        ("_gradients", {}),
+        ("_gradients", {"EXACT": True}),
+        ("_gradients", {"EXACT": False}),
     ],
     ids=str,
 )

@@ -12,17 +12,17 @@ from hypothesis import strategies as st
 
 from mogao import MogaoError, selective_scan
 from mogao.scan import fused, portable, reference
+from mogao.scan.dispatch import run_scan
 
 NAMES = ("y", "last", "du", "ddelta", "dA", "dB", "dC", "dstate")
-INTERPRETED = os.environ.get("TRITON_INTERPRET") == "1"
 cuda = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")]
 mps = [pytest.mark.gpu, pytest.mark.skipif(not torch.backends.mps.is_available(), reason="no MPS device")]
 DEVICES = ["cpu", pytest.param("cuda", marks=cuda), pytest.param("mps", marks=mps)]
 
 
-@pytest.fixture(params=["interpreted"] if INTERPRETED else [*DEVICES, "portable"])
-def scan(request, monkeypatch):
-    """`selective_scan` through one back end, from CPU tensors to CPU tensors."""
+@pytest.fixture(params=["interpreted"] if os.environ.get("TRITON_INTERPRET") == "1" else [*DEVICES, "portable"])
+def device(request, monkeypatch):
+    """The device to ask for, with one back end in place to serve it."""
     if request.param == "portable":
         monkeypatch.setattr(fused, "serves", lambda u: False)
     if request.param == "interpreted":
@@ -31,7 +31,12 @@ def scan(request, monkeypatch):
         monkeypatch.setattr(fused, "_back_end", lambda u: gpu)
         for name, value in {"CHUNK": 8, "TILE": 128, "WORKERS": 3}.items():  # many jobs at sizes that it can manage
             monkeypatch.setattr(gpu, name, value)
-    device = request.param if request.param in ("cuda", "mps") else "cpu"
+    return request.param if request.param in ("cuda", "mps") else "cpu"
+
+
+@pytest.fixture
+def scan(device):
+    """`selective_scan` through one back end, from CPU tensors to CPU tensors."""
     return lambda *inputs: [x.cpu() for x in selective_scan(*(x.to(device) for x in inputs))]
 
 
@@ -119,6 +124,16 @@ def test_back_end_keeps_a_float32_state_under_mixed_precision(scan):
     assert (y.dtype, last.dtype) == (torch.bfloat16, torch.float32)
     assert_near([y], expected, 4e-3)
     assert_near([last], expected[1:])
+
+
+@pytest.mark.parametrize("steps", [(1e-7, 1e-5), (1e-3, 300)], ids=str)
+def test_back_end_takes_mambas_step(device, steps):
+    def mambas(*inputs):
+        return [x.cpu() for x in run_scan(*(x.to(device) for x in inputs), exact=False)]
+
+    inputs = problem(1, 20, 7, 3, steps)
+    inputs[2][0] = 0
+    assert_near(results(mambas, inputs), results(partial(reference.scan, exact=False), inputs, torch.float64), 1e-4)
 
 
 def test_the_triton_kernels_pass_those_tests_in_the_interpreter():

@@ -60,9 +60,9 @@ def _call(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value, 
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values, **flags)
 
 
-def _address(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(data, [values[1]]), _FLOATS.as_pointer())
+def _address(context: Any, builder: ir.IRBuilder, kind: types.Array, array: ir.Value, offset: ir.Value) -> ir.Value:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [offset]), _FLOATS.as_pointer())
 
 
 def _is_flat(array: Any) -> bool:
@@ -74,7 +74,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     """The 16 values from `array.flat[offset]` on."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        return builder.load(_address(context, builder, signature, values), align=4)
+        return builder.load(_address(context, builder, array, *values[:2]), align=4)
 
     return (vector(array, types.int64), generate) if _is_flat(array) else None
 
@@ -84,7 +84,7 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     """Write 16 values from `array.flat[offset]` on."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
 
     return (types.void(array, types.int64, vector), generate) if _is_flat(array) else None
 
@@ -94,7 +94,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start to bring `array.flat[offset]` into the cache."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        address = builder.bitcast(_address(context, builder, array, *values[:2]), cgutils.voidptr_t)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
     return (types.void(array, types.int64), generate) if _is_flat(array) else None
@@ -109,6 +109,27 @@ def total(_: Any, value: Any) -> Any:
         return _call(builder, name, _FLOAT, _FLOAT(-0.0), values[0], fastmath=("reassoc",))
 
     return types.float32(vector), generate
+
+
+@intrinsic
+def transpose_tile(_: Any, source: Any, offset: Any, stride: Any, target: Any, to_offset: Any, to_stride: Any) -> Any:
+    """Write the columns of 16 rows of `source` as 16 rows of `target`. Each row lies a stride after the one before."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+        def row(first: int, i: int) -> ir.Value:
+            array, start, step = values[first : first + 3]
+            place = builder.add(start, builder.mul(step, step.type(i)))
+            return _address(context, builder, signature.args[first], array, place)
+
+        rows, half = [builder.load(row(0, i), align=4) for i in range(LANES)], LANES // 2
+        masks = [_INTS([start + i // 2 + i % 2 * LANES for i in range(LANES)]) for start in (0, half)]
+        for _ in range(half.bit_length()):  # Each interleaving moves one bit from the row's number to the column's.
+            rows = [builder.shuffle_vector(rows[i], rows[i + half], mask) for i in range(half) for mask in masks]
+        for i, column in enumerate(rows):
+            builder.store(column, row(3, i), align=4)
+
+    place = types.int64, types.int64
+    return (types.void(source, *place, target, *place), generate) if _is_flat(source) and _is_flat(target) else None
 
 
 def _where_less(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, then: ir.Value, otherwise: ir.Value) -> ir.Value:

@@ -9,10 +9,11 @@ import torch
 from torch import Tensor
 
 from mogao.errors import MogaoError
-from mogao.scan import fused, portable
-from mogao.scan.orders import check_permutation, raster
+from mogao.scan.dispatch import check_ranks, checked, run_scan
+from mogao.scan.mamba import selective_scan_fn
+from mogao.scan.orders import raster
 
-__all__ = ["selective_scan"]
+__all__ = ["selective_scan", "selective_scan_fn"]
 
 
 def selective_scan(
@@ -31,42 +32,19 @@ def selective_scan(
     `order` lists the tokens in visiting order; each y stays at its own token's place. y has u's dtype.
     The state is float32, or float64 if any input is.
     """
-    inputs = _checked(u, delta, A, B, C, initial_state)
-    dtype = torch.float64 if any(x.dtype == torch.float64 for x in inputs) else torch.float32
-    inputs = [x.to(dtype) for x in inputs]
-    order = _checked_order(order, u)
-    if 0 in (*u.shape, *A.shape):
-        return u * 0, inputs[-1].clone()
-    if fused.serves(inputs[0]):
-        y, last = fused.scan(*inputs, order)  # type: ignore[call-arg]
-    else:
-        if not torch.compiler.is_compiling():
-            check_permutation(order)
-        y, last = portable.scan(*inputs, order)  # type: ignore[call-arg]
-    return y.to(u.dtype), last
-
-
-def _checked(u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor | None) -> list[Tensor]:
-    for name, x, rank, axes in (("u", u, 3, "[batch, length, dim]"), ("A", A, 2, "[dim, state]")):
-        if not isinstance(x, Tensor) or x.ndim != rank:
-            raise MogaoError(f"{name} must be a tensor of shape {axes}")
+    check_ranks(u=(u, "batch, length, dim"), A=(A, "dim, state"))
     (batch, length, dim), size = u.shape, A.shape[1]
-    expected = (
-        ("u", u, (batch, length, dim)),
-        ("delta", delta, (batch, length, dim)),
-        ("A", A, (dim, size)),
-        ("B", B, (batch, length, size)),
-        ("C", C, (batch, length, size)),
-        ("initial_state", u.new_zeros(batch, dim, size) if state is None else state, (batch, dim, size)),
+    state = u.new_zeros(batch, dim, size) if initial_state is None else initial_state
+    inputs = checked(
+        u=(u, (batch, length, dim)),
+        delta=(delta, (batch, length, dim)),
+        A=(A, (dim, size)),
+        B=(B, (batch, length, size)),
+        C=(C, (batch, length, size)),
+        initial_state=(state, (batch, dim, size)),
     )
-    for name, x, shape in expected:
-        if not isinstance(x, Tensor) or not x.is_floating_point():
-            raise MogaoError(f"{name} must be a floating-point tensor")
-        if x.shape != shape:
-            raise MogaoError(f"{name} has shape {list(x.shape)}, but u and A call for {list(shape)}")
-        if x.device != u.device:
-            raise MogaoError(f"{name} is on {x.device}, but u is on {u.device}")
-    return [x for _, x, _ in expected]
+    y, last = run_scan(*inputs, _checked_order(order, u), exact=True)
+    return y.to(u.dtype), last
 
 
 def _checked_order(order: Tensor | None, u: Tensor) -> Tensor:

@@ -1,9 +1,11 @@
 """The fused CPU scan. One vector holds 16 channels, and no state is stored for each token.
 
 With e = exp(delta A) - 1 and g = B u / A, the zero-order hold is  h += e (h + g).
+Unless `exact`, the step is Mamba's,  h += e h + delta B u.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,9 +26,14 @@ Array = np.ndarray
 
 
 @kernel
+def _advance(h: Any, e: Any, u: Any, delta: Any, inverse_a: Any, b: np.float32, exact: bool) -> Any:
+    return h + e * (h + u * inverse_a * b) if exact else h + (e * h + delta * u * b)
+
+
+@kernel
 def _forward(
     first: int, last: int, u: Array, delta: Array, A: Array, B: Array, C: Array, order: Array,
-    state: Array, y: Array, checkpoints: Array,
+    exact: bool, state: Array, y: Array, checkpoints: Array,
 ) -> None:  # fmt: skip
     """A job is one group of 16 channels of one sequence. `state` is updated in place."""
     _, length, dim = u.shape
@@ -58,8 +65,8 @@ def _forward(
             u_t, delta_t, y_t = load(u, base + t * dim), load(delta, base + t * dim), splat(0)
             for n in range(size):
                 k = n * LANES
-                h_t = load(table, h + k)
-                h_t += exp2m1(delta_t * load(table, rate + k)) * (h_t + u_t * load(table, inverse + k) * B[i, t, n])
+                e_t = exp2m1(delta_t * load(table, rate + k))
+                h_t = _advance(load(table, h + k), e_t, u_t, delta_t, load(table, inverse + k), B[i, t, n], exact)
                 store(table, h + k, h_t)
                 y_t += h_t * C[i, t, n]
             store(y, base + t * dim, y_t)
@@ -69,8 +76,8 @@ def _forward(
 
 @kernel
 def _backward(
-    first: int, last: int, u: Array, delta: Array, A: Array, B: Array, C: Array, order: Array, checkpoints: Array,
-    dy: Array, dstate: Array, du: Array, ddelta: Array, dA: Array, dB: Array, dC: Array,
+    first: int, last: int, u: Array, delta: Array, A: Array, B: Array, C: Array, order: Array, exact: bool,
+    checkpoints: Array, dy: Array, dstate: Array, du: Array, ddelta: Array, dA: Array, dB: Array, dC: Array,
 ) -> None:  # fmt: skip
     """A job is one share of the groups of one sequence, with its own dB and dC. `dstate` is updated in place."""
     _, length, dim = u.shape
@@ -106,7 +113,8 @@ def _backward(
                         here = s * stride + 4 * k
                         h_t, e_t = load(work, here + h), exp2m1(delta_t * load(work, rate + k))
                         store(work, here + e, e_t)
-                        store(work, here + stride + h, h_t + e_t * (h_t + u_t * load(work, inverse + k) * B[i, t, n]))
+                        h_t = _advance(h_t, e_t, u_t, delta_t, load(work, inverse + k), B[i, t, n], exact)
+                        store(work, here + stride + h, h_t)
                 for s in range(steps - 1, -1, -1):
                     t = order[start + s]
                     at = base + t * dim
@@ -118,13 +126,19 @@ def _backward(
                         a, inverse_a, e_t = load(A, group * row + k), load(work, inverse + k), load(work, here + e)
                         before, b = load(work, here + h), splat(B[i, t, n])
                         dh = load(dstate, mine + k) + dy_t * C[i, t, n]
-                        dh_before, gain, drive = dh + dh * e_t, e_t * inverse_a, u_t * b
-                        # d gain / d A. Its closed form cancels near x = 0, where the series takes over.
-                        x = delta_t * a
-                        series = squared * (1 / 2 + x * (1 / 3 + x * (1 / 8)))
-                        slope = where_less(absolute(x), 0.03, series, (delta_t + delta_t * e_t - gain) * inverse_a)
-                        store(dA, mine + k, load(dA, mine + k) + dh_before * before * delta_t + dh * drive * slope)
-                        ddelta_t += dh_before * (before * a + drive)
+                        dh_before, drive = dh + dh * e_t, u_t * b
+                        da = load(dA, mine + k) + dh_before * before * delta_t
+                        if exact:
+                            # The slope is d gain / d A. Its closed form cancels near x = 0, where a series takes over.
+                            gain, x = e_t * inverse_a, delta_t * a
+                            series = squared * (1 / 2 + x * (1 / 3 + x * (1 / 8)))
+                            slope = where_less(absolute(x), 0.03, series, (delta_t + delta_t * e_t - gain) * inverse_a)
+                            da += dh * drive * slope
+                            ddelta_t += dh_before * (before * a + drive)
+                        else:
+                            gain = delta_t
+                            ddelta_t += dh_before * before * a + dh * drive
+                        store(dA, mine + k, da)
                         ddrive = dh * gain
                         du_t += ddrive * b
                         store(work, here + sum_B, load(work, here + sum_B) + ddrive * u_t)
@@ -178,18 +192,18 @@ def checkpoint_shape(u: Tensor, A: Tensor, keep: bool) -> tuple[int, ...]:
 
 
 def forward(
-    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor, keep: bool
+    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor, keep: bool, exact: bool
 ) -> tuple[Tensor, Tensor, Tensor]:
     """y, the last state and, if `keep`, the checkpoints that `backward` needs."""
     inputs, h = _inputs(u, delta, A, B, C, order), _to_lanes(state)
     y, checkpoints = u.new_empty(inputs[0].shape), u.new_empty(checkpoint_shape(u, A, keep))
-    parallel(_forward, h.shape[0] * h.shape[1], *inputs, h, y.numpy(), checkpoints.numpy())
+    parallel(_forward, h.shape[0] * h.shape[1], *inputs, exact, h, y.numpy(), checkpoints.numpy())
     return _trimmed(y, len(A)), _from_lanes(h, len(A)), checkpoints
 
 
 def backward(
     u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, order: Tensor,
-    checkpoints: Tensor, dy: Tensor, dlast: Tensor,
+    checkpoints: Tensor, dy: Tensor, dlast: Tensor, exact: bool,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:  # fmt: skip
     """The gradients of u, delta, A, B, C and the initial state."""
     inputs, dstate, dim = _inputs(u, delta, A, B, C, order), _to_lanes(dlast), len(A)
@@ -199,6 +213,6 @@ def backward(
     dB, dC = (u.new_empty(batch, shares, *B.shape[1:]) for _ in range(2))
     dA = np.zeros_like(dstate)
     outputs = du.numpy(), ddelta.numpy(), dA, dB.numpy(), dC.numpy()
-    parallel(_backward, batch * shares, *inputs, _array(checkpoints), _tokens(dy), dstate, *outputs)
+    parallel(_backward, batch * shares, *inputs, exact, _array(checkpoints), _tokens(dy), dstate, *outputs)
     du, ddelta = _trimmed(du, dim), _trimmed(ddelta, dim)
     return du, ddelta, _from_lanes(dA.sum(0), dim), dB.sum(1), dC.sum(1), _from_lanes(dstate, dim)

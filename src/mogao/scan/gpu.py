@@ -57,15 +57,15 @@ def _hold(x):
 
 
 @triton.jit
-def _advance(h, a, u, delta, b):
+def _advance(h, a, u, delta, b, EXACT: tl.constexpr):
     change, hold, _ = _hold(delta[:, None] * a)
-    return h + (change * h + hold * (delta * u)[:, None] * b[None, :])
+    return h + (change * h + (hold if EXACT else 1.0) * (delta * u)[:, None] * b[None, :])
 
 
 @triton.jit
 def _sweep(
     u, delta, A, B, C, order, states, elapsed, y, length, dim, size,
-    CHUNK: tl.constexpr, DIMS: tl.constexpr, STATES: tl.constexpr, FINAL: tl.constexpr,
+    CHUNK: tl.constexpr, DIMS: tl.constexpr, STATES: tl.constexpr, FINAL: tl.constexpr, EXACT: tl.constexpr,
 ):  # fmt: skip
     """Write each chunk's last state from nothing, and its sum of delta; or, if FINAL, y from its true first state."""
     sequence, chunk, first, d, n = _tile(tl.program_id(0).to(tl.int64), length, dim, size, CHUNK, DIMS, STATES)
@@ -76,7 +76,7 @@ def _sweep(
     for s in range(CHUNK):
         t, real = _token(order, sequence, first + s, length)
         delta_t = _row(delta, t, real, d, dim)
-        h = _advance(h, a, _row(u, t, real, d, dim), delta_t, _row(B, t, real, n, size))
+        h = _advance(h, a, _row(u, t, real, d, dim), delta_t, _row(B, t, real, n, size), EXACT)
         total += delta_t
         if FINAL:
             tl.store(y + t * dim + d, tl.sum(h * _row(C, t, real, n, size)[None, :], 1), real & (d < dim))
@@ -127,7 +127,7 @@ def _adjoint(
 @triton.jit
 def _gradients(
     u, delta, A, B, C, order, states, dy, dstates, work, du, ddelta, dA, dB, dC, jobs, length, dim, size,
-    CHUNK: tl.constexpr, DIMS: tl.constexpr, STATES: tl.constexpr,
+    CHUNK: tl.constexpr, DIMS: tl.constexpr, STATES: tl.constexpr, EXACT: tl.constexpr,
 ):  # fmt: skip
     """Recompute a chunk's states, then walk back through it. dA is for each chunk, and dB and dC for each block."""
     worker = tl.program_id(0).to(tl.int64)
@@ -141,7 +141,7 @@ def _gradients(
         for s in range(CHUNK):
             t, real = _token(order, sequence, first + s, length)
             tl.store(kept + s * DIMS * STATES, h)
-            h = _advance(h, a, _row(u, t, real, d, dim), _row(delta, t, real, d, dim), _row(B, t, real, n, size))
+            h = _advance(h, a, _row(u, t, real, d, dim), _row(delta, t, real, d, dim), _row(B, t, real, n, size), EXACT)
         tl.debug_barrier()
         dh, da = tl.load(dstates + chunk * dim * size + at, inside, 0.0), tl.zeros((DIMS, STATES), tl.float32)
         for s in range(CHUNK - 1, -1, -1):
@@ -151,10 +151,15 @@ def _gradients(
             before = tl.load(kept + s * DIMS * STATES)
             change, hold, slope = _hold(delta_t * a)
             dh += dy_t * _row(C, t, real, n, size)[None, :]
-            dh_before, ddrive = dh + dh * change, dh * hold * delta_t
-            da += delta_t * (dh_before * before + dh * u_t * b * delta_t * slope)
+            dh_before = dh + dh * change
+            if EXACT:
+                ddrive, dstep = dh * hold * delta_t, dh_before * (before * a + u_t * b)
+                da += delta_t * (dh_before * before + dh * u_t * b * delta_t * slope)
+            else:
+                ddrive, dstep = dh * delta_t, dh_before * before * a + dh * u_t * b
+                da += delta_t * dh_before * before
             tl.store(du + t * dim + d, tl.sum(ddrive * b, 1), real & (d < dim))
-            tl.store(ddelta + t * dim + d, tl.sum(dh_before * (before * a + u_t * b), 1), real & (d < dim))
+            tl.store(ddelta + t * dim + d, tl.sum(dstep, 1), real & (d < dim))
             share = (t * blocks + job % blocks) * size + n
             tl.store(dB + share, tl.sum(ddrive * u_t, 0), real & (n < size))
             tl.store(dC + share, tl.sum(dy_t * h, 0), real & (n < size))
@@ -177,7 +182,7 @@ def _layout(u: Tensor, A: Tensor) -> tuple[int, dict[str, Any]]:
 
 
 def forward(
-    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor, keep: bool
+    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor, keep: bool, exact: bool
 ) -> tuple[Tensor, Tensor, Tensor]:
     """y, the last state and, if `keep`, the checkpoints that `backward` needs."""
     u, delta, A, B, C, state, order = (x.contiguous() for x in (u, delta, A, B, C, state, order))
@@ -185,15 +190,15 @@ def forward(
     y, last, elapsed = torch.empty_like(u), torch.empty_like(state), u.new_empty(states.shape[:3])
     sweep = _sweep[(len(u) * states.shape[1] * blocks,)]
     with torch.cuda.device_of(u):
-        sweep(u, delta, A, B, C, order, states, elapsed, y, **sizes, FINAL=False)
+        sweep(u, delta, A, B, C, order, states, elapsed, y, **sizes, FINAL=False, EXACT=exact)
         _carry[(len(u) * blocks,)](A, states, elapsed, state, last, **sizes, REVERSE=False)
-        sweep(u, delta, A, B, C, order, states, elapsed, y, **sizes, FINAL=True)
+        sweep(u, delta, A, B, C, order, states, elapsed, y, **sizes, FINAL=True, EXACT=exact)
     return y, last, states if keep else u.new_empty(checkpoint_shape(u, A, False))
 
 
 def backward(
     u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, order: Tensor,
-    checkpoints: Tensor, dy: Tensor, dlast: Tensor,
+    checkpoints: Tensor, dy: Tensor, dlast: Tensor, exact: bool,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:  # fmt: skip
     """The gradients of u, delta, A, B, C and the initial state. No sum is atomic, so they repeat exactly."""
     u, delta, A, B, C, order, dy, dlast = (x.contiguous() for x in (u, delta, A, B, C, order, dy, dlast))
@@ -207,5 +212,5 @@ def backward(
         _adjoint[(jobs,)](delta, A, C, order, dy, dstates, elapsed, **sizes)
         _carry[(len(u) * blocks,)](A, dstates, elapsed, dlast, dstate, **sizes, REVERSE=True)
         inputs = u, delta, A, B, C, order, checkpoints, dy, dstates
-        _gradients[(len(work),)](*inputs, work, du, ddelta, dA, dB, dC, jobs, **sizes)
+        _gradients[(len(work),)](*inputs, work, du, ddelta, dA, dB, dC, jobs, **sizes, EXACT=exact)
     return du, ddelta, dA.sum((0, 1)), dB.sum(2), dC.sum(2), dstate

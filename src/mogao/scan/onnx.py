@@ -30,6 +30,17 @@ def _sweep(starts: FLOAT, rate: FLOAT, u: FLOAT, delta: FLOAT, B: FLOAT, C: FLOA
 
 
 @script(default_opset=op)
+def _sweep_like_mamba(starts: FLOAT, rate: FLOAT, u: FLOAT, delta: FLOAT, B: FLOAT, C: FLOAT) -> tuple[FLOAT, FLOAT]:
+    @graph()
+    def step(h, u_t, delta_t, B_t, C_t):
+        after = h * op.Exp(delta_t * rate) + delta_t * u_t * B_t
+        return after, op.MatMul(C_t, after)
+
+    ends, y = op.Scan(starts, u, delta, B, C, body=step, num_scan_inputs=4)
+    return ends, y
+
+
+@script(default_opset=op)
 def _carry(first: FLOAT, decays: FLOAT, additions: FLOAT) -> tuple[FLOAT, FLOAT]:
     @graph()
     def step(h, decay, addition):
@@ -62,12 +73,12 @@ def _steps(x, order, axis):
     return op.Unsqueeze(op.Transpose(chunks, perm=[2, 1, 0, 3]), [axis])
 
 
-def _translate(u, delta, A, B, C, state, order, keep: bool):
+def _translate(u, delta, A, B, C, state, order, keep: bool, exact: bool = True):
     """States are [CHUNKS, batch, state, dim], since runtimes are fastest along a long last axis."""
     rate = op.Transpose(op.Where(op.Less(op.Abs(A), LEAST_RATE), -LEAST_RATE, A), perm=[1, 0])
     steps = [_steps(x, order, axis) for x, axis in ((u, 3), (delta, 3), (B, 4), (C, 3))]
     decays = op.Exp(op.Mul(op.ReduceSum(steps[1], [0], keepdims=0), rate))
-    additions, own = _sweep(op.ConstantOfShape(op.Shape(decays)), rate, *steps)
+    additions, own = (_sweep if exact else _sweep_like_mamba)(op.ConstantOfShape(op.Shape(decays)), rate, *steps)
     last, starts = _carry(op.Transpose(state, perm=[0, 2, 1]), decays, additions)
     y = op.Add(own, _echo(starts, rate, steps[1], steps[3]))
     visited = op.Reshape(op.Transpose(y, perm=[2, 1, 0, 3, 4]), _sizes([0, -1], u))

@@ -15,17 +15,17 @@ CHUNK = 16
 
 
 def scan(
-    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor
+    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor, exact: bool = True
 ) -> tuple[Tensor, Tensor]:
-    """Shapes as in `selective_scan`."""
+    """As `reference.scan`."""
     inputs = u, delta, A, B, C, state
     if torch.is_grad_enabled() and any(x.requires_grad for x in inputs):
-        return checkpoint(_scan, *inputs, order, use_reentrant=False)  # so only one scan's states are held at a time
-    return _scan(*inputs, order)
+        return checkpoint(_scan, *inputs, order, exact, use_reentrant=False)  # so that one scan's states are held
+    return _scan(*inputs, order, exact)
 
 
 def _scan(
-    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor
+    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor, exact: bool
 ) -> tuple[Tensor, Tensor]:
     # [batch, chunks, CHUNK, ...]. A padded step has delta 0, and so changes nothing.
     u, delta, B, C = (
@@ -36,16 +36,18 @@ def _scan(
 
     added = state.new_zeros(())
     for step in steps:
-        added = _advance(added, rate, *step)
+        added = _advance(added, rate, exact, *step)
     h, outputs = _starts(state, added, delta.sum(2), A), []
     for step, C_t in zip(steps, C[..., None, :].unbind(2), strict=True):
-        h = _advance(h, rate, *step)
+        h = _advance(h, rate, exact, *step)
         outputs.append((h * C_t).sum(-1))
     return torch.stack(outputs, 2).flatten(1, 2)[:, order.argsort()], h[:, -1].clone()
 
 
-def _advance(h: Tensor, A: Tensor, u: Tensor, delta: Tensor, B: Tensor) -> Tensor:
+def _advance(h: Tensor, A: Tensor, exact: bool, u: Tensor, delta: Tensor, B: Tensor) -> Tensor:
     exponent = delta * A
+    if not exact:
+        return h + torch.addcmul(exponent.expm1() * h, delta * u, B)
     if A.requires_grad:  # the shorter form's gradient cancels where the exponent is small
         return h + hold(exponent) * delta * torch.addcmul(u * B, A, h)
     return torch.addcmul(h, exponent.expm1(), torch.addcmul(h, u / A, B))

@@ -15,13 +15,13 @@ def hold(exponent: Tensor) -> Tensor:
 
 
 def scan(
-    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor
+    u: Tensor, delta: Tensor, A: Tensor, B: Tensor, C: Tensor, state: Tensor, order: Tensor, exact: bool = True
 ) -> tuple[Tensor, Tensor]:
-    """Shapes as in `selective_scan`."""
+    """Shapes as in `selective_scan`. Unless `exact`, the input enters as delta B u, as it does in Mamba."""
     outputs = []
     for u_t, delta_t, B_t, C_t in zip(*(x[:, order].unbind(1) for x in (u, delta, B, C)), strict=True):
         exponent = delta_t[..., None] * A
-        drive = hold(exponent) * (delta_t * u_t)[..., None] * B_t[:, None]  # Eq 2
+        drive = (hold(exponent) if exact else 1) * (delta_t * u_t)[..., None] * B_t[:, None]  # Eq 2
         state = exponent.exp() * state + drive
         outputs.append((state * C_t[:, None]).sum(-1))
     return torch.stack(outputs, 1)[:, order.argsort()], state
