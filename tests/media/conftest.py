@@ -1,10 +1,16 @@
 import struct
 
 import numpy as np
+import pillow_heif
+import pillow_jxl  # noqa: F401 - lets Pillow write JPEG XL
 import pytest
 import pyvips
 
 from mogao.media import vips
+from mogao.media.arrays import join
+from mogao.media.pictures import open_picture
+
+pillow_heif.register_heif_opener()
 
 # Each space's colorants in D50 XYZ (one column a primary) and its gamma.
 SPACES = {
@@ -55,6 +61,17 @@ def scene():
     pixels = np.dstack([60 + 1.6 * x, 70 + 2 * y, 130 + 50 * np.sin(x / 9 + y / 14)]).astype(np.uint8)
     pixels[10:25, 15:40] = (190, 70, 60)
     return pixels
+
+
+@pytest.fixture
+def read():
+    """A file's strips as one array."""
+
+    def read(path):
+        picture = open_picture(path)
+        return join(picture.strips(), picture.height)
+
+    return read
 
 
 @pytest.fixture

@@ -54,7 +54,8 @@ def test_any_pil_mode(scene, mode):
     source = Image.fromarray(scene).convert({"PA": "P", "RGBa": "RGBA", "F": "L"}.get(mode, "RGB")).convert(mode)
     back = there_and_back(source)
     assert back.mode == ("RGBA" if mode in ("LA", "PA", "RGBA", "RGBa") else "RGB")
-    assert np.array_equal(back, source.convert(back.mode))
+    expected = scene if mode == "LAB" else source.convert(back.mode)  # Pillow's way back from Lab is coarse.
+    assert np.abs(np.asarray(back, int) - expected).mean() <= (mode == "LAB")
 
 
 @pytest.mark.parametrize("kind", ["turned", "profile", "palette", "16 bits", "cmyk"])
@@ -74,7 +75,8 @@ def test_a_pil_picture_is_read_as_its_file_is(tmp_path, scene, wide, kind):
     assert np.array_equal(join(held.strips(), held.height), join(file.strips(), file.height))
     assert np.array_equal(held.reduced(*held.size), file.reduced(*file.size))
     back = there_and_back(Image.open(tmp_path / name))
-    assert back.info.get("icc_profile") == file.profile
+    visible = file.reduced(*file.size)[..., -1] > 0
+    assert np.array_equal(np.asarray(back)[visible], file.reduced(*file.size)[visible])
     assert 0x0112 not in back.getexif()
 
 

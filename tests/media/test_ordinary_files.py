@@ -5,12 +5,20 @@ import shutil
 import numpy as np
 import pytest
 import pyvips
+import tifffile
 from PIL import Image
 
+import mogao
 from mogao import MogaoError
 from mogao.media import vips
 from mogao.pipelines.files import paint_file
 from mogao.pipelines.stylizer import Stylizer
+
+_OTHERS = {
+    "a.bmp": {},
+    "a.jxl": {"lossless": True},
+    "heic.jpg": {"format": "HEIF", "quality": -1, "chroma": 444, "matrix_coefficients": 0},
+}
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +66,8 @@ def test_any_size(paint, save, scene, size):
 
 
 @pytest.mark.parametrize(
-    "kind", ["16 bits", "turned", "a[1].png", "飞天 01.JPG", "x.png[shrink=2]", "\udcff.png", "cmyk"]
+    "kind",
+    ["16 bits", "turned", "a[1].png", "飞天 01.JPG", "x.png[shrink=2]", "\udcff.png", "cmyk", "selection", *_OTHERS],
 )
 def test_a_file_gives_the_result_of_its_plain_twin(use, save, save_16, scene, tmp_path, kind):
     twin, exif = save("twin.png", scene), Image.Exif()
@@ -69,6 +78,12 @@ def test_a_file_gives_the_result_of_its_plain_twin(use, save, save_16, scene, tm
         path = save("a.png", np.rot90(scene), exif=exif)
     elif kind == "cmyk":
         path = save("a.tif", Image.fromarray(scene).convert("CMYK"))
+    elif kind == "selection":
+        tifffile.imwrite(
+            path := tmp_path / "a.tif", np.dstack([scene, scene[..., 0] * 0]), photometric="rgb", extrasamples=[0]
+        )
+    elif kind in _OTHERS:
+        path = save(kind, scene, **_OTHERS[kind])
     else:
         path = shutil.copy(twin, tmp_path / kind)
     # Resampling rounds a little differently in 16 bits, and along the other axis.
@@ -87,6 +102,20 @@ def test_the_output_and_its_profile_agree(paint, save, scene, wide, tmp_path):
     painted = paint(save("a.png", wide.encode(scene), icc_profile=wide.profile))
     assert Image.open(tmp_path / "out.png").info["icc_profile"] == wide.profile
     assert np.abs(painted - wide.encode(expected)).mean() < min(2, np.abs(painted - expected).mean())
+
+
+def test_a_wide_gamut_photo_keeps_its_colours_through_pillows_save(stylizer, save, scene, wide, tmp_path):
+    photo = save("a.png", wide.encode(scene), icc_profile=wide.profile)
+    stylizer(photo, strength=0).save(tmp_path / "x.jpg", quality=100, subsampling=0)
+    assert "icc_profile" not in Image.open(tmp_path / "x.jpg").info
+    assert np.abs(np.asarray(Image.open(tmp_path / "x.jpg"), int) - scene).mean() < 1.2
+
+
+def test_a_raw_file_is_counted_in_a_folder(stylizer, save, scene, tmp_path):
+    save("a.png", scene), save("b.DNG", scene, format="TIFF")
+    report = mogao.paint_folder(tmp_path, tmp_path / "out", stylizer=stylizer)
+    assert report.painted == [tmp_path / "out/a.png"]
+    assert "raw file" in report.failed[tmp_path / "b.DNG"]
 
 
 def test_colours_beyond_srgb_are_untouched_where_nothing_is_painted(paint, save, noise, wide, thin_strips):

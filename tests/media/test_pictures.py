@@ -39,12 +39,13 @@ def test_palette_transparency_is_alpha(tmp_path, scene, suffix):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".heic"])
 def test_orientation(tmp_path, scene, thin_strips, orientation, suffix):
     path, stored = tmp_path / f"a{suffix}", Image.fromarray(scene)
     stored.getexif()[0x0112] = orientation
     options = {".jpg": {"quality": 100, "subsampling": 0}, ".webp": {"lossless": True}}.get(suffix, {})
-    stored.save(path, exif=stored.getexif(), **options)
+    options |= {"quality": -1, "chroma": 444, "matrix_coefficients": 0} if suffix == ".heic" else {}
+    stored.save(path, exif=stored.getexif().tobytes(), **options)
     expected = ImageOps.exif_transpose(stored)
     picture, half = open_picture(path), (expected.width // 2, expected.height // 2)
     assert picture.size == expected.size
@@ -98,11 +99,6 @@ def test_cmyk_matches_its_rgb_twin(tmp_path, scene, suffix):
     assert apart(whole(inks), scene).mean() < 4
 
 
-def test_lab_matches_its_rgb_twin(tmp_path, scene):
-    pyvips.Image.new_from_array(scene, interpretation="srgb").colourspace("labs").tiffsave(str(tmp_path / "a.tif"))
-    assert apart(whole(open_picture(tmp_path / "a.tif")) / 257, scene).max() < 1
-
-
 def test_a_profile_is_honoured_and_the_strips_stay_in_its_space(tmp_path, scene, wide):
     own = wide.encode(scene)
     Image.fromarray(own).save(tmp_path / "a.png", icc_profile=wide.profile)
@@ -142,7 +138,7 @@ def test_hidden_pixels_count_for_nothing(tmp_path, noise, size):
     assert apart(open_picture(tmp_path / "a.png").reduced(*size)[..., :3], [200, 100, 50]).max() <= 1
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".gif", ".avif"])
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".gif", ".avif", ".bmp", ".heic", ".jxl"])
 @pytest.mark.parametrize("kept", [0, 0.002, 0.5, 0.95])
 def test_a_cut_off_file_is_named(tmp_path, noise, suffix, kept):
     path = tmp_path / f"cut{suffix}"
@@ -153,31 +149,11 @@ def test_a_cut_off_file_is_named(tmp_path, noise, suffix, kept):
             read(open_picture(path))
 
 
-def test_a_jpeg_that_lost_data_is_refused_but_one_with_a_harmless_quirk_is_read(tmp_path, scene):
-    path = tmp_path / "a.jpg"
-    Image.fromarray(scene).save(path, quality=95)
-    data, expected = path.read_bytes(), whole(open_picture(path))
-    for quirky in data.replace(b"\xff\xdb", b"stray\xff\xdb", 1), data[:-2] + b"stray" * 9 + data[-2:], data + b"more":
-        path.write_bytes(quirky)
-        assert np.array_equal(whole(open_picture(path)), expected)
-        assert np.array_equal(open_picture(path).reduced(90, 60), expected)
-    path.write_bytes(data[: len(data) * 2 // 3] + data[-2:])
-    for read in whole, lambda picture: picture.reduced(16, 12):
-        with pytest.raises(MogaoError, match="cut off or damaged"):
-            read(open_picture(path))
-
-
-@pytest.mark.parametrize("suffix", [".tif", ".gif", ".webp", ".png"])
+@pytest.mark.parametrize("suffix", [".tif", ".gif", ".webp", ".png", ".avif"])
 def test_several_frames_are_refused(tmp_path, scene, suffix):
     Image.fromarray(scene).save(tmp_path / f"a{suffix}", save_all=True, append_images=[Image.fromarray(255 - scene)])
     with pytest.raises(MogaoError, match="several pages or frames"):
         open_picture(tmp_path / f"a{suffix}")
-
-
-def test_a_tiff_thumbnail_is_not_a_page(tmp_path, scene):
-    full = Image.fromarray(scene)
-    full.save(tmp_path / "a.tif", save_all=True, append_images=[full.resize((16, 11))])
-    assert np.array_equal(whole(open_picture(tmp_path / "a.tif")), scene)
 
 
 def claiming(path, width, height):
@@ -196,7 +172,7 @@ def test_the_pixel_limit_is_judged_from_the_header(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("a.HEIC", "no HEIC"), ("a.jp2", "no JPEG 2000"), ("a.jxl", "no JPEG XL"), ("a.txt", "not a JPEG")],
+    [("a.jp2", "no JPEG 2000"), ("a.txt", "not a JPEG")],
 )
 def test_a_format_that_cannot_be_read_is_named(tmp_path, name, cause):
     (tmp_path / name).write_bytes(b"\0\0\0\x0cjP  \r\n\x87\n" + bytes(200))

@@ -8,7 +8,8 @@ from pathlib import Path
 from mogao.errors import MogaoError
 from mogao.evaluation.samples import open_folder
 from mogao.media.folders import spread
-from mogao.media.pictures import Picture, same_shape
+from mogao.media.formats import same_shape
+from mogao.media.pictures import Picture
 from mogao.storage import PathLike
 
 Pair = dict[str, Picture]

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyvips
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from mogao.errors import MogaoError
-from mogao.media import profiles, vips
+from mogao.media import pillow, profiles, vips
 from mogao.media.formats import check_size
 from mogao.media.pictures import Picture, open_picture
+from mogao.media.tensors import from_tensor
 from mogao.storage import PathLike
 
 PictureLike = PathLike | Image.Image | np.ndarray | Picture
@@ -39,7 +40,8 @@ class PictureArray(Picture):
 
 
 def as_picture(source: PictureLike) -> Picture:
-    """A path, a PIL picture of any mode, or an array: HW or HWC, of bool, uint8, uint16 or floats from 0 to 1."""
+    """A path, a PIL picture, a CHW tensor, or an HW or HWC array of bool, uint8, uint16 or floats from 0 to 1."""
+    source = from_tensor(source)
     if isinstance(source, Picture):
         return source
     if isinstance(source, str | os.PathLike):
@@ -47,20 +49,22 @@ def as_picture(source: PictureLike) -> Picture:
     if isinstance(source, Image.Image):
         return _from_pil(source)
     if isinstance(source, np.ndarray):
-        return _held(_rgb(_checked(source)), "the array", profiles.Space())
+        return _from_array(_rgb(_checked(source)), "the array", profiles.Space())
     raise MogaoError(f"a picture is a path, a PIL picture or an array, not {type(source).__name__}")
 
 
 def same_kind(source: PictureLike, strips: Iterable[tuple[int, np.ndarray]], like: Picture, size: vips.Size) -> Any:
     """Join strips into an array of the type of `source` if that is an array, and into a PIL picture otherwise.
 
-    `like` is `as_picture(source)`. Grey comes back as RGB. PIL holds colour in 8 bits only.
+    `like` is `as_picture(source)`. Grey comes back as RGB. PIL holds colour in 8 bits only, and gets it in sRGB,
+    since its `save` writes no profile to a JPEG or WebP unless told to.
     """
     pixels = join(strips, size[1])
     if isinstance(source, np.ndarray):
         return pixels.astype(source.dtype, copy=False) if source.dtype.kind == "f" else pixels
-    picture = Image.fromarray(profiles.to_8_bits(pixels))
-    picture.info.update({key: value for key, value in [("icc_profile", like.space.kept), ("dpi", like.dpi)] if value})
+    picture = Image.fromarray(profiles.to_8_bits(profiles.to_srgb(pixels, like.profile)))
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes() if like.profile else like.space.kept
+    picture.info.update({key: value for key, value in [("icc_profile", profile), ("dpi", like.dpi)] if value})
     return picture
 
 
@@ -76,7 +80,9 @@ def join(strips: Iterable[tuple[int, np.ndarray]], height: int) -> np.ndarray:
     return whole
 
 
-def _held(pixels: np.ndarray, name: str, space: profiles.Space, dpi: tuple[float, float] | None = None) -> PictureArray:
+def _from_array(
+    pixels: np.ndarray, name: str, space: profiles.Space, dpi: tuple[float, float] | None = None
+) -> PictureArray:
     height, width, bands = pixels.shape
     return PictureArray(
         name=name,
@@ -121,24 +127,13 @@ def _from_pil(picture: Image.Image) -> PictureArray:
             picture = ImageOps.exif_transpose(picture)
     except OSError as error:
         raise MogaoError(f"cannot read {name}: {error}") from error
-    profile, dpi = picture.info.get("icc_profile"), picture.info.get("dpi")
-    if picture.mode == "LAB":
-        profile = None
-    if picture.mode.startswith("I"):
-        pixels = np.asarray(picture)
-        pixels = pixels.clip(0, 65535).astype(np.uint16) if picture.mode == "I" else pixels
-    elif picture.mode == "F":  # Pillow's own conversions put white at 255, and arrays put it at 1.
-        pixels = np.asarray(picture)
-        pixels, profile = (pixels / 255 if pixels.max() > 1 + _OVERSHOOT else pixels), None
-    else:
-        base = "CMYK" if picture.mode == "CMYK" else "L" if picture.mode in ("1", "L", "LA", "La") else "RGB"
-        mode = base + "A" * picture.has_transparency_data
-        pixels = np.asarray(picture if picture.mode == mode else picture.convert(mode))
+    pixels, dpi = pillow.pixels_of(picture), picture.info.get("dpi")
+    if picture.mode == "F":  # Pillow's own conversions put white at 255, and arrays put it at 1.
+        pixels = pixels / 255 if pixels.max() > 1 + _OVERSHOOT else pixels
+    tags = profiles.ColorTags() if picture.mode == "F" else pillow.color_tags(picture.info)
     pixels = _checked(pixels)
-    if not profile and picture.mode != "CMYK":
-        return _held(_rgb(pixels), name, profiles.Space(), dpi)
-    image = vips.from_array(pixels).copy(**{"interpretation": "cmyk"} if picture.mode == "CMYK" else {})
-    if profile:
-        image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
-    space = profiles.space_of(image, name)
-    return _held(pixels if space.kept else vips.to_array(profiles.to_rgb(image, space)), name, space, dpi)
+    image = pillow.in_mode(vips.from_array(pixels), picture.mode)
+    space = profiles.space_of(image, tags, name)
+    is_converted = space.converted_from or picture.mode in ("CMYK", "LAB")
+    pixels = vips.to_array(profiles.to_rgb(image, space)) if is_converted else _rgb(pixels)
+    return _from_array(profiles.tone_map(pixels, space), name, replace(space, hdr=None), dpi)

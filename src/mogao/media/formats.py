@@ -9,6 +9,8 @@ from mogao.storage import PathLike
 
 MAX_PIXELS = 10_000_000_000
 MAX_SIDE = 1_000_000
+MAX_WHOLE_PIXELS = 250_000_000
+"""For the formats that can only be decoded whole."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,12 @@ WEBP = Format("WebP", (".webp",), 16_383, 8, True, {"Q": 95, "smart_subsample": 
 AVIF = Format("AVIF", (".avif",), 16_384, 8, True, {"Q": 90, "subsample_mode": "off", "effort": 1})
 
 WRITABLE = {suffix: kind for kind in (JPEG, PNG, TIFF, WEBP, AVIF) for suffix in kind.suffixes}
-UNREADABLE = {
-    **dict.fromkeys((".heic", ".heif", ".hif"), "HEIC (HEVC)"),
-    **dict.fromkeys((".jp2", ".j2k", ".jpf", ".jpx"), "JPEG 2000"),
-    ".jxl": "JPEG XL",
-    ".bmp": "BMP",
-    ".psd": "Photoshop",
-}
-PICTURE_SUFFIXES = frozenset({*WRITABLE, *UNREADABLE, ".gif"})
+_RAW = ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .fff .gpr .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .raw .rw2"
+RAW_SUFFIXES = frozenset([*_RAW.split(), ".rwl", ".sr2", ".srf", ".srw", ".x3f"])
+JPEG_2000_SUFFIXES = frozenset({".jp2", ".j2k", ".jpf", ".jpx"})
+_READ_ONLY = {".gif", ".heic", ".heif", ".hif", ".jxl", ".bmp", ".psd", ".psb"}
+PICTURE_SUFFIXES = frozenset({*WRITABLE, *_READ_ONLY, *RAW_SUFFIXES, *JPEG_2000_SUFFIXES})
+"""With those that are refused, so that none is passed over in a folder without a word."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,23 @@ VIDEO_SUFFIXES = frozenset({*WRITABLE_VIDEO, *_OTHER_VIDEO.split()}) - {".gif"}
 MAX_VIDEO_SIDE = 8192
 
 
-def check_size(name: object, width: int, height: int) -> None:
-    """Refuse a picture with no pixels, or with more than the limit."""
+def check_size(name: object, width: int, height: int, whole: bool = False) -> None:
+    """Refuse a picture with no pixels, or with more than the limit. `whole` says that it cannot be streamed."""
     if width < 1 or height < 1:
         raise MogaoError(f"{name} has no pixels")
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
         limit = f"{MAX_PIXELS // 10**9} gigapixels and {MAX_SIDE:,} pixels a side"
         raise MogaoError(f"{name}: {width:,} × {height:,} pixels is over the limit of {limit}")
+    if whole and width * height > MAX_WHOLE_PIXELS:
+        limit = f"{MAX_WHOLE_PIXELS // 10**6} megapixels for this kind of file; save it as an RGB TIFF"
+        raise MogaoError(f"{name}: {width:,} × {height:,} pixels is over the limit of {limit}")
+
+
+def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    """Whether one size is the other scaled, to within a pixel of the smaller or one per cent."""
+    (width, height), (large_width, large_height) = sorted([one, other], key=max)
+    scale = max(width, height) / max(large_width, large_height)
+    return all(abs(a - b * scale) <= max(1, a / 100) for a, b in [(width, large_width), (height, large_height)])
 
 
 def output_format(path: PathLike, size: tuple[int, int] = (1, 1), pyramid: bool = False) -> Format:

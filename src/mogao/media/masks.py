@@ -16,7 +16,8 @@ from numpy.typing import ArrayLike
 from mogao.errors import MogaoError
 from mogao.media import vips
 from mogao.media.arrays import PictureLike, as_picture, join
-from mogao.media.pictures import Picture, PictureFile, same_shape
+from mogao.media.formats import same_shape
+from mogao.media.pictures import Picture, PictureFile
 from mogao.media.tensors import from_tensor
 
 MAX_MASKS = 64

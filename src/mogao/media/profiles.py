@@ -1,6 +1,7 @@
 """Colour spaces: any picture becomes RGB, in its own space if it has one and in sRGB otherwise."""
 
 import io
+import re
 import tempfile
 import warnings
 from dataclasses import dataclass
@@ -11,34 +12,68 @@ import numpy as np
 import pyvips
 from PIL import Image, ImageCms
 
-from mogao.media import vips
+from mogao.media import rgb_spaces, vips
+from mogao.media.exif import is_adobe_rgb
 
 _MODES = {"b-w": "L", "grey16": "L", "cmyk": "CMYK", "labs": "LAB"}
 
 
 @dataclass(frozen=True)
+class ColorTags:
+    """All that a file says of its colours. The first of these that it has decides."""
+
+    profile: bytes | None = None
+    cicp: tuple[int, int] | None = None
+    """The primaries and the transfer function, by the numbers of ITU-T H.273."""
+    gamma: float | None = None
+    chromaticities: rgb_spaces.Chromaticities | None = None
+    exif: bytes | None = None
+
+
+@dataclass(frozen=True)
 class Space:
-    """What a picture's ICC profile is good for. With neither field, its pixels are taken as sRGB."""
+    """How a picture's stored values are to be read. By default they are sRGB."""
 
     converted_from: bytes | None = None
-    """A grey, CMYK or input-only profile. The pixels are converted to sRGB as they are read."""
+    """A grey, CMYK or input-only profile, or sRGB with another gamma. The pixels become sRGB as they are read."""
     kept: bytes | None = None
     """An RGB profile. The pixels stay in its space, and the output carries it."""
     is_srgb: bool = True
+    hdr: tuple[int, int] | None = None
+    """The `cicp` of an HDR picture. Its pixels are tone-mapped to sRGB as they are read."""
 
 
-def space_of(image: pyvips.Image, name: str, declared: bool = False) -> Space:
-    """Judge the profile of a picture as it was loaded, with a warning if it is of no use.
-
-    `declared` says that the file has a profile, although its decoder may have thrown it away.
-    """
-    profile, mode = vips.field(image, "icc-profile-data"), _mode(image)
-    if not (profile or declared) or mode == "LAB":
+def space_of(image: pyvips.Image, tags: ColorTags, name: str) -> Space:
+    """The space of a picture as it was loaded, with a warning if its profile is of no use."""
+    mode = _mode(image)
+    in_profile = re.search(rb"cicp\0{4}(.)(.)", tags.profile or b"", re.DOTALL)
+    cicp = (ord(in_profile[1]), ord(in_profile[2])) if in_profile else tags.cicp
+    if cicp and cicp[1] in (rgb_spaces.PQ, rgb_spaces.HLG):
+        return Space(hdr=cicp)
+    if mode == "LAB":
         return Space()
-    space = _judge(profile, mode) if profile else None
+    if not tags.profile:
+        return Space() if mode == "CMYK" else _named_space(tags, is_grey=mode == "L")
+    space = _profile_space(tags.profile, mode)
     if space is None:
         warnings.warn(f"{name}: its colour profile does not fit its pixels and is ignored", stacklevel=2)
     return space or Space()
+
+
+def _named_space(tags: ColorTags, is_grey: bool) -> Space:
+    """The space of a picture that has no profile."""
+    name, chromaticities, gamma = "RGB", tags.chromaticities, tags.gamma
+    if tags.cicp:
+        chromaticities, gamma = rgb_spaces.PRIMARIES.get(tags.cicp[0]), rgb_spaces.GAMMAS.get(tags.cicp[1])
+    elif is_adobe_rgb(tags.exif):
+        name, chromaticities, gamma = "Compatible with Adobe RGB (1998)", rgb_spaces.ADOBE_RGB, rgb_spaces.ADOBE_GAMMA
+    if gamma and not 0.1 <= gamma <= 10:
+        gamma = None
+    if chromaticities and not is_grey and rgb_spaces.differs_from_srgb(chromaticities):
+        return Space(kept=rgb_spaces.icc_profile(name, chromaticities, gamma), is_srgb=False)
+    if gamma and abs(gamma - 2.2) > 0.05:  # Programs that write sRGB call its curve 2.2.
+        return Space(converted_from=rgb_spaces.icc_profile(name, rgb_spaces.SRGB, gamma))
+    return Space()
 
 
 def _mode(image: pyvips.Image) -> str:
@@ -46,7 +81,7 @@ def _mode(image: pyvips.Image) -> str:
 
 
 @lru_cache(maxsize=16)
-def _judge(data: bytes, mode: str) -> Space | None:
+def _profile_space(data: bytes, mode: str) -> Space | None:
     # libvips would put another profile in a bad one's place without a word, so Pillow is asked.
     srgb = ImageCms.createProfile("sRGB")
     try:
@@ -66,17 +101,41 @@ def to_rgb(image: pyvips.Image, space: Space) -> pyvips.Image:
     """A picture as it was loaded -> RGB or RGBA, of 8 or 16 bits."""
     mode = _mode(image)
     if mode == "LAB":
-        return image.colourspace("rgb16")
-    white, channels = (65535 if image.format == "ushort" else 255), len(mode)
+        return _from_lab(image)
+    white, channels = vips.white(image), len(mode)
     color = image[:channels] if image.bands > channels else image
+    if mode == "L" and not (space.converted_from and space.converted_from[16:20] == b"GRAY"):
+        color = color.bandjoin([color, color]).copy(interpretation="rgb16" if white > 255 else "srgb")
     if space.converted_from:
         color = _transform(color, space.converted_from, "srgb")
     elif mode == "CMYK":  # With no profile to say which inks, this is how browsers show it.
         color = ((white - color[:3]) * (white - color[3]) / white + 0.5).cast(image.format)
-    elif mode == "L":
-        color = color.bandjoin([color, color])
     rgb = color.bandjoin(image[channels]) if image.bands > channels else color
     return rgb.copy(interpretation="rgb16" if white > 255 else "srgb")
+
+
+def _from_lab(image: pyvips.Image) -> pyvips.Image:
+    """The white of a Lab file is D50, and libvips' own conversion takes it for D65."""
+    xyz = image[:3].LabS2Lab().Lab2XYZ(temp=list(rgb_spaces.D50_XYZ))
+    light = xyz.recomb(np.linalg.inv(rgb_spaces.to_d50_xyz(rgb_spaces.SRGB)).tolist())
+    is_deep = vips.field(image, "bits-per-sample") != 8
+    rgb = light.copy(interpretation="scrgb").colourspace("rgb16" if is_deep else "srgb")
+    if image.bands == 3:
+        return rgb
+    return rgb.bandjoin(((image[3].cast("int") & 0xFFFF) >> (0 if is_deep else 8)).cast(rgb.format))
+
+
+def tone_map(pixels: np.ndarray, space: Space) -> np.ndarray:
+    """RGB or RGBA from `to_rgb` -> the same with no HDR left, just as for a frame of video."""
+    if space.hdr is None:
+        return pixels
+    from mogao.color.lut import look_up  # Files are checked before Numba is loaded.
+    from mogao.media.tones import tone_table
+
+    primaries, transfer = space.hdr
+    table = tone_table(transfer, primaries)
+    assert table is not None
+    return look_up(table, pixels)
 
 
 def to_srgb(pixels: np.ndarray, profile: bytes | None) -> np.ndarray:

@@ -1,18 +1,18 @@
 """Who made a picture and who owns it: the only words that pass from an input to its output."""
 
-import struct
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import pyvips
-from PIL import ExifTags, Image, TiffImagePlugin
+from PIL import ExifTags, Image
 
 from mogao.media import vips
 
 DC = "{http://purl.org/dc/elements/1.1/}"
-_TAGS = (ExifTags.Base.Copyright, ExifTags.Base.Artist)
+RIGHTS_TAGS = (ExifTags.Base.Copyright, ExifTags.Base.Artist)
 _IPTC_MARKERS = (b"\x1c\x02\x74", b"\x1c\x02\x50")
 
 
@@ -23,7 +23,9 @@ class Rights:
 
     def tags(self) -> dict[int, bytes]:
         """As EXIF and TIFF tags."""
-        return {tag: text.encode() for tag, text in zip(_TAGS, (self.copyright, self.creator), strict=True) if text}
+        return {
+            tag: text.encode() for tag, text in zip(RIGHTS_TAGS, (self.copyright, self.creator), strict=True) if text
+        }
 
     def exif(self) -> bytes:
         """An EXIF block that holds these and nothing else."""
@@ -32,9 +34,9 @@ class Rights:
         return exif.tobytes()
 
 
-def read_rights(path: Path, image: pyvips.Image) -> Rights:
+def read_rights(image: pyvips.Image, exif: Mapping[int, Any]) -> Rights:
     """From wherever the file keeps them: XMP, EXIF or TIFF tags, IPTC or PNG text. Damaged blocks are passed over."""
-    places = [_xmp(image), _tags(path, image), _iptc(image), _png_text(image)]
+    places = [_xmp(image), _exif(exif), _iptc(image), _png_text(image)]
     copyright, creator = (next(filter(None, map(_clean, texts)), "") for texts in zip(*places, strict=True))
     return Rights(copyright, creator)
 
@@ -66,21 +68,10 @@ def _xmp(image: pyvips.Image) -> list[str | bytes]:
     return [notices[0] if notices else "", "; ".join(creators)]
 
 
-def _tags(path: Path, image: pyvips.Image) -> list[str | bytes]:
-    # libvips does not read these tags from a TIFF, and cuts long ones short in EXIF.
-    with suppress(SyntaxError, OSError, ValueError, struct.error):
-        tags: Image.Exif | TiffImagePlugin.ImageFileDirectory_v2
-        if image.get("vips-loader").startswith("tiff"):
-            with path.open("rb") as file:
-                head = file.read(16)
-                tags = TiffImagePlugin.ImageFileDirectory_v2(head if head[2] == 43 else head[:8])
-                file.seek(tags.next)
-                tags.load(file)
-        else:
-            tags = Image.Exif()
-            tags.load(vips.field(image, "exif-data") or b"")
-        return [text.encode("latin-1") if isinstance(text := tags.get(tag), str) else "" for tag in _TAGS]
-    return ["", ""]
+def _exif(exif: Mapping[int, Any]) -> list[str | bytes]:
+    """Pillow takes all text in EXIF for Latin-1, although most of it is UTF-8."""
+    texts = (text if isinstance(text := exif.get(tag), str) else "" for tag in RIGHTS_TAGS)
+    return [text.encode("latin-1") if max(text, default="") <= "\xff" else text for text in texts]
 
 
 def _iptc(image: pyvips.Image) -> list[str | bytes]:

@@ -1,4 +1,4 @@
-"""From HDR and wide-gamut video to ordinary RGB, by the numbers of ITU-R BT.2100 and BT.2408.
+"""From HDR and wide-gamut pixels to ordinary RGB, by the numbers of ITU-R BT.2100 and BT.2408.
 
 FFmpeg's scaler can do this too, but takes seconds to start, and either dims white to grey or clips the highlights.
 """
@@ -8,26 +8,21 @@ from functools import cache
 import numpy as np
 
 from mogao.color.lut import identity
+from mogao.media.rgb_spaces import BT2020, DISPLAY_P3, HLG, PQ, PRIMARIES, SRGB, to_d50_xyz
 
-# The numbers by which ITU-T H.273 names them, as do video, AVIF's nclx and PNG's cICP.
-_BT2020, _DISPLAY_P3 = 9, 12
-_PQ, _HLG = 16, 18
-_TO_709 = {
-    _BT2020: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
-    _DISPLAY_P3: [[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]],
-}
+_TO_709 = {code: np.linalg.solve(to_d50_xyz(SRGB), to_d50_xyz(PRIMARIES[code])) for code in (BT2020, DISPLAY_P3)}
 _WHITE_NITS = 203
 _SHOULDER = 0.5  # Light up to this share of white is kept as it is, and all above is eased into what is left.
 
 
 @cache
 def tone_table(transfer: int, primaries: int) -> np.ndarray | None:
-    """A table for `lut.look_up`, or None for video that needs none."""
-    is_hdr = transfer in (_PQ, _HLG)
+    """A table for `lut.look_up`, or None if none is needed. The arguments are the numbers of ITU-T H.273."""
+    is_hdr = transfer in (PQ, HLG)
     if not is_hdr and primaries not in _TO_709:
         return None
     signal = identity(49)
-    light = (_pq if transfer == _PQ else _hlg)(signal) / _WHITE_NITS if is_hdr else signal**2.4
+    light = (_pq if transfer == PQ else _hlg)(signal) / _WHITE_NITS if is_hdr else signal**2.4
     light = (light @ np.transpose(_TO_709.get(primaries, np.eye(3)))).clip(0)
     if is_hdr:  # All channels are scaled alike, so that bright colours keep their hue.
         peak = light.max(-1, keepdims=True).clip(_SHOULDER)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pyvips
@@ -31,11 +32,37 @@ def _refuse_after_fork() -> None:
         raise MogaoError('this process was forked after Mogao had read a picture; start workers with "spawn"')
 
 
-def load(path: PathLike, fail_on: str = "error", **options: int) -> pyvips.Image:
-    """Open a file for one pass from top to bottom. Through a source, `[...]` in its name is not read as options."""
+def _source(path: PathLike) -> pyvips.Source:
+    """Through a source, `[...]` in a file's name is not read as options."""
     _refuse_after_fork()
-    source = pyvips.Source.new_from_file(os.fsencode(path))
-    return pyvips.Image.new_from_source(source, "", access="sequential", fail_on=fail_on, **options)
+    return pyvips.Source.new_from_file(os.fsencode(path))
+
+
+def _loader(source: pyvips.Source) -> str | None:
+    found = pyvips.vips_lib.vips_foreign_find_load_source(source.pointer)
+    if not found:
+        pyvips.vips_lib.vips_error_clear()
+        return None
+    name = pyvips.ffi.string(found).decode().removeprefix("VipsForeignLoad").removesuffix("Source").lower()
+    # Ultra HDR's own loader hides damage, and the picture that every viewer shows is an ordinary JPEG.
+    return {"uhdr": "jpeg", "nsgif": "gif"}.get(name, name)
+
+
+def loader_of(path: PathLike) -> str | None:
+    """The format that libvips takes a file for, such as "png"."""
+    return _loader(_source(path))
+
+
+def load(path: PathLike, fail_on: str = "error", **options: int) -> pyvips.Image:
+    """Open a file for one pass from top to bottom."""
+    source = _source(path)
+    if (loader := _loader(source)) is None:
+        raise pyvips.Error("not a known format")
+    return pyvips.Operation.call(f"{loader}load_source", source, access="sequential", fail_on=fail_on, **options)
+
+
+def count_frames(path: PathLike) -> int:
+    return field(load(path), "n-pages") or 1
 
 
 def cause(error: pyvips.Error) -> str:
@@ -45,8 +72,8 @@ def cause(error: pyvips.Error) -> str:
     return lines[0].rpartition(": ")[2].strip()
 
 
-def field(image: pyvips.Image, name: str) -> bytes | None:
-    """A block of metadata, if the picture has it."""
+def field(image: pyvips.Image, name: str) -> Any:
+    """An item of metadata, or None if the picture lacks it."""
     return image.get(name) if image.get_typeof(name) else None
 
 
@@ -55,8 +82,19 @@ def full_scale(dtype: DTypeLike) -> int:
     return {"B": 255, "H": 65535}.get(np.dtype(dtype).char, 1)
 
 
+def white(image: pyvips.Image) -> int:
+    return full_scale(_DTYPES[image.format])
+
+
+def unpremultiply(image: pyvips.Image, format: str | None = None) -> pyvips.Image:
+    """Rounded to `format`, which is the image's own unless given."""
+    scale = full_scale(_DTYPES[format or image.format])
+    straight = image.unpremultiply(max_alpha=scale)
+    return (straight if scale == 1 else straight + 0.5).cast(format or image.format)
+
+
 def from_array(pixels: np.ndarray) -> pyvips.Image:
-    """[h, w, 1-4], grey or RGB with or without alpha, sharing its memory where possible."""
+    """[h, w, bands], as grey or RGB with or without alpha, sharing its memory where possible."""
     _refuse_after_fork()
     height, width, bands = pixels.shape
     image = pyvips.Image.new_from_memory(
@@ -97,9 +135,7 @@ def resize(image: pyvips.Image, size: Size, kernel: str = "lanczos3") -> pyvips.
         return image
     if image.bands == 3:
         return _resample(image, size, kernel)
-    white = full_scale(_DTYPES[image.format])
-    resized = _resample(image.premultiply(max_alpha=white), size, kernel).unpremultiply(max_alpha=white)
-    return (resized if white == 1 else resized + 0.5).cast(image.format)
+    return unpremultiply(_resample(image.premultiply(max_alpha=white(image)), size, kernel), image.format)
 
 
 def _resample(image: pyvips.Image, size: Size, kernel: str) -> pyvips.Image:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor
 
 from mogao.errors import MogaoError
@@ -27,19 +27,24 @@ def load_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Tensor],
     """The tensors and header of a file of this `kind`, in a format up to `newest`."""
     if not path.is_file():
         raise MogaoError(f"{path}: no such {kind} file")
+    with path.open("rb") as file:  # safetensors cannot open a file whose name is not UTF-8.
+        head = file.read(9)
+        if not head.endswith(b"{"):
+            raise MogaoError(f"{path}: cut off, or not a {kind} file")
+        file.seek(0)
+        data = file.read()
     try:
-        with safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {})["mogao"])
-            found, version = header["kind"], int(header["format"])
-            if found != kind:
-                raise MogaoError(f"{path}: this is a {found} file, not a {kind} file")
-            if version > newest:
-                raise MogaoError(f"{path}: this {kind} file is from a newer Mogao (format {version}); please upgrade")
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 - not a dict
+        tensors = dict(sorted(load(data).items()))
+        header = json.loads(json.loads(data[8 : 8 + int.from_bytes(head[:8], "little")])["__metadata__"]["mogao"])
+        found, version = header["kind"], int(header["format"])
     except SafetensorError:
         raise MogaoError(f"{path}: cut off, or not a {kind} file") from None
-    except (KeyError, TypeError, json.JSONDecodeError):
+    except (KeyError, TypeError, ValueError):
         raise MogaoError(f"{path}: not a Mogao {kind} file") from None
+    if found != kind:
+        raise MogaoError(f"{path}: this is a {found} file, not a {kind} file")
+    if version > newest:
+        raise MogaoError(f"{path}: this {kind} file is from a newer Mogao (format {version}); please upgrade")
     if header.pop("checksum", None) != _checksum(tensors, header):
         raise MogaoError(f"{path}: the {kind} file is damaged: its checksum does not match; restore it from a copy")
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
