@@ -11,7 +11,7 @@ from collections import Counter
 import torch
 
 from mogao.training.distributed import DistributedContext, keep_freed_memory
-from mogao.training.objectives.base import Batch
+from mogao.training.objectives.base import Batch, Objective
 from mogao.training.recipe import load_recipe
 from mogao.training.trainer import Trainer
 
@@ -51,7 +51,7 @@ def main() -> None:
         return pictures, torch.stack([prepare(picture) for picture in pictures]) / 255
 
     objective = trainer.objective
-    batch = Batch(*crops(recipe.content, objective.prepare), *crops(recipe.style, objective.prepare_style))
+    batch = Batch(*crops(recipe.content, objective.prepare), *crops(recipe.style, Objective.prepare))
     trainer.step(batch, 0, recipe.optimizer.lr)
     with torch.profiler.profile() as profile:
         trainer.step(batch, 1, recipe.optimizer.lr)

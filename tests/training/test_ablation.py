@@ -8,9 +8,9 @@ from mogao.evaluation.scoring import evaluate
 from mogao.training.ablation.rows import ROWS
 from mogao.training.ablation.study import runs
 from mogao.training.ablation.table import table
-from mogao.training.data import Pictures
-from mogao.training.loop import TrainingJob
+from mogao.training.data import picture_set
 from mogao.training.recipe import load_recipe
+from mogao.training.run import TrainingJob
 
 SMALL = [f"{role}.{setting}" for role in ("content", "style") for setting in ("crop=32", "sides=[32]", "held_out=0.4")]
 
@@ -63,7 +63,7 @@ def test_a_study_resumes_and_scores_as_evaluate_does(mogao, data):
 
     for name in ("photos", "murals"):
         (data / "held" / name).mkdir(parents=True)
-        for path in Pictures([data / name], 0.4).validation[0]:
+        for path in picture_set([data / name], 0.4).validation[0]:
             shutil.copy(path, data / "held" / name)
     untouched = evaluate(data / "held/photos", data / "held/murals", data / "held/photos", size=32)
     assert f"| Untouched photos |  |  | {untouched.artfid:.1f} | {untouched.fid:.1f} | 0.000 | 0.000 |" in second

@@ -10,7 +10,7 @@ from PIL import Image
 
 from mogao.kernels import fingerprint
 from mogao.training.cache import PictureCache
-from mogao.training.data import Crops, Pictures
+from mogao.training.data import CropSampler, picture_set
 from mogao.training.recipe import Sampling
 
 CPU = torch.device("cpu")
@@ -22,7 +22,9 @@ def negative(picture):
 
 def crops(tmp_path, folders, seed=0, **sampling):
     cache = PictureCache(tmp_path / "cache", negative)
-    return Crops(Pictures(folders, 0).training, Sampling(**{"crop": 16, "sides": [16]} | sampling), (seed,), cache)
+    return CropSampler(
+        picture_set(folders, 0).training, Sampling(**{"crop": 16, "sides": [16]} | sampling), (seed,), cache
+    )
 
 
 def grays(folder, levels):
@@ -51,7 +53,7 @@ def test_folders_are_drawn_from_equally_whatever_their_size(tmp_path):
 
 
 def test_held_out_pictures_are_never_trained_on(tmp_path):
-    pictures = Pictures([grays(tmp_path / "a", range(20))], 0.1)
+    pictures = picture_set([grays(tmp_path / "a", range(20))], 0.1)
     (training,), (validation,) = pictures.training, pictures.validation
     assert len(validation) == 2 and sorted(training + validation) == sorted((tmp_path / "a").iterdir())
 

@@ -1,12 +1,19 @@
+import itertools
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import mogao
 from mogao.cli.app import run
+from mogao.models.network import StyleParams
+from mogao.styles.collection import collection_spec
 from mogao.styles.style_file import load_style
-from mogao.training import fine_tuning as lesson
-from mogao.training.recipe import load_recipe
+from mogao.training import fine_tuning, learning
+
+SAMPLES = Path(__file__).parents[2] / "samples"
 
 
 @pytest.fixture
@@ -16,15 +23,18 @@ def learn(data, capsys):
 
 @pytest.fixture
 def brief(monkeypatch, data):
-    """A lesson with small pictures, and a look after every step."""
+    """Fine-tuning on small pictures, by a clock that moves a second each time that it is read."""
     (data / "practice").mkdir()
-    for i in range(3):
-        Image.open(data / f"photos/{i}.png").save(data / f"practice/{i}.png")
-    monkeypatch.setattr(lesson, "PRACTICE", data / "practice")
-    small = [f"{role}.{key}" for role in ("content", "style") for key in ("batch=1", "crop=32", "sides=[32]")]
-    monkeypatch.setattr(lesson, "load_recipe", lambda name: load_recipe(name, small))
-    monkeypatch.setattr(lesson, "SIDE", 32)
-    monkeypatch.setattr(lesson, "REVIEW", 0)
+    for name in ("chelsea", "coffee", "china"):
+        Image.open(SAMPLES / f"{name}.jpg").resize((256, 192)).save(data / f"practice/{name}.png", icc_profile=None)
+    crops = [f"{role}.{key}" for role in ("content", "style") for key in ("batch=2", "sides=[128]")]
+    changes = [*crops, "content.crop=64", "style.crop=32", "optimizer.ema=0.5", "schedule.warmup_steps=2"]
+    monkeypatch.setattr(fine_tuning, "PRACTICE", data / "practice")
+    monkeypatch.setattr(fine_tuning, "RECIPE_CHANGES", [*fine_tuning.RECIPE_CHANGES, *changes])
+    monkeypatch.setattr(fine_tuning, "STYLE_SIDE", 128)
+    clock = itertools.count()
+    for module in (fine_tuning, learning):
+        monkeypatch.setattr(module, "monotonic", lambda: next(clock))
 
 
 def test_a_file_of_one_picture_paints_as_the_picture_does(learn, data):
@@ -65,9 +75,12 @@ def test_bad_input_gets_one_line_and_loses_nothing(given, output, more, reason, 
     assert (data / "old.mogao").read_text() == "mine" and not list(data.glob("s.*"))
 
 
-def test_a_lesson_keeps_its_best_when_interrupted(brief, data, networks, monkeypatch):
-    distances = iter([9, *[8] * 6, 5, 7])
-    monkeypatch.setattr(lesson, "fid", lambda ours, real: next(distances))
+def test_fine_tuning_keeps_its_best_when_interrupted(brief, data, networks, monkeypatch):
+    distances = iter([9, 8, 8, 5, 7])
+    monkeypatch.setattr(fine_tuning, "fid", lambda ours, real: next(distances))
+    monkeypatch.setattr(fine_tuning, "REVIEW_SECONDS", 0)
+    flat = collection_spec([data / "murals/0.png"])._replace(params=StyleParams())
+    monkeypatch.setattr(learning, "collection_spec", lambda paths: flat)
     output, kept = data / "s.mogao", {}
 
     def say(line):
@@ -76,16 +89,33 @@ def test_a_lesson_keeps_its_best_when_interrupted(brief, data, networks, monkeyp
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        mogao.learn(data / "murals", output, 60, networks=networks, say=say)
+        mogao.learn(data / "murals/0.png", output, 60, networks=networks, say=say)
     assert output.read_bytes() == kept["step 1"] and len(set(kept.values())) == 3
     assert load_style(output).network.collections == ("learned",)
     assert Image.open(data / "s.mogao.preview.jpg").width > 0
 
 
-def test_a_lesson_ends_when_its_time_is_up(brief, learn, data, networks):
+def test_fine_tuning_ends_when_its_time_is_up(brief, learn, data, networks):
     status, errors = learn(data / "murals/0.png", "-o", data / "s.mogao", "--minutes", 1e-6, "--networks", networks)
     assert status == 0 and "step 1: distance" in errors and "step 2" not in errors
     assert mogao.stylize(data / "photos/0.png", data / "s.mogao", brush=4).size == (40, 36)
+
+
+@pytest.mark.hub
+def test_minutes_on_murals_start_flat_and_come_nearer(brief, data, monkeypatch):
+    """By the distance alone, the grain of these walls is nearest to an oil painter's dabs."""
+    (data / "walls").mkdir()
+    grain = np.random.default_rng(0).normal(0, 12, (128, 128, 1)).repeat(2, 0).repeat(2, 1)
+    for name in ("chelsea", "china"):
+        mural = mogao.stylize(np.array(Image.open(SAMPLES / f"{name}.jpg").resize((256, 256))), "dunhuang")
+        Image.fromarray((mural + grain).clip(0, 255).astype(np.uint8)).save(data / f"walls/{name}.png")
+    monkeypatch.setattr(fine_tuning, "REVIEW_SECONDS", 90)
+    lines = []
+    mogao.learn(data / "walls", data / "s.mogao", 1.5, say=lines.append)
+    assert lines[1].startswith(("starting from murals", "starting from ukiyoe"))
+    untrained, start, trained = map(float, re.findall(r"distance ([\d.]+)", " ".join(lines)))
+    assert trained < 0.985 * start
+    assert (load_style(data / "s.mogao").network is None) == (untrained < trained) == ("no nearer" in lines[-1])
 
 
 def test_a_collection_of_one_flat_colour_leaves_the_picture_visible(learn, data):

@@ -4,15 +4,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 from torch.nn.utils import parameters_to_vector
 
 from mogao.cli.app import run
 from mogao.models.weights import load_weights
-from mogao.training import trainer
+from mogao.training import distributed, trainer
 from mogao.training.recipe import load_recipe
 
 STORED = Path(__file__).with_name("runs-0.3.0")
-TOLERANCE = 0.01
+TOLERANCE = 0.005
 """Of the way that 0.3.0 moved the weights in the steps that were left."""
 
 
@@ -20,6 +21,7 @@ TOLERANCE = 0.01
 def resumed(tmp_path, monkeypatch, capsys):
     """Finishes a stored run, and gives its distance from where 0.3.0 finished."""
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "copy"))
+    monkeypatch.setattr(distributed, "fast_dtype", lambda device: torch.float32)  # as Muon had in the stored run
 
     def resumed(name, recipe):
         assert run(["train", recipe, "--content", "photos", "--style", "murals", "-o", name]) == 0

@@ -23,7 +23,8 @@ class Toy(Objective):
         self.noise = settings.noise
         self.critic = nn.utils.parametrizations.spectral_norm(nn.Conv2d(3, 4, 3))
 
-    def prepare(self, picture):
+    @staticmethod
+    def prepare(picture):
         return (255 - picture * 255).round().byte()
 
     def losses(self, network, batch, step, generator):

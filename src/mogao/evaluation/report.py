@@ -2,14 +2,13 @@
 
 import json
 from base64 import b64encode
-from importlib.resources import files
 
 import numpy as np
-from jinja2 import StrictUndefined, Template
 
 from mogao.evaluation.colors import CHANNELS, shares
 from mogao.evaluation.scoring import Evaluation
 from mogao.media import vips
+from mogao.media.reports import render_report
 from mogao.storage import PathLike, atomic
 
 SCORES = {
@@ -33,8 +32,8 @@ def score_lines(evaluation: Evaluation) -> list[tuple[str, str]]:
 
 
 def save_report(evaluation: Evaluation, path: PathLike) -> None:
-    source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    page = Template(source, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True).render(
+    page = render_report(
+        __package__,
         evaluation=evaluation,
         scores=score_lines(evaluation),
         peaks=np.max(list(evaluation.histograms.values()), (0, 2)),

@@ -1,7 +1,6 @@
 """`mogao.evaluate`: score the pictures one pair at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -14,16 +13,16 @@ import torch
 from mogao.errors import MogaoError
 from mogao.evaluation import metrics
 from mogao.evaluation.colors import BINS, hsv_counts, shares
+from mogao.evaluation.evaluated_model import EvaluatedModel
 from mogao.evaluation.inception import SMALLEST_SIDE
 from mogao.evaluation.metric_networks import MetricNetworks
 from mogao.evaluation.pairing import find_pairs
 from mogao.evaluation.pretrained import PUBLISHED_FILES
 from mogao.evaluation.samples import CROPS, open_folder, real_crops, square
-from mogao.evaluation.subject import Subject
 from mogao.media.arrays import as_picture
 from mogao.media.folders import spread
 from mogao.media.pictures import Picture
-from mogao.storage import PathLike
+from mogao.storage import PathLike, Progress
 
 SIZES = range(32, 1025)
 _SHEET_PAIRS, _SHEET_SIZE, _SENSITIVITY_PAIRS = 12, 256, 8
@@ -76,7 +75,7 @@ def evaluate(
     cfsd_network: str = "vgg16",
     fast: bool = False,
     device: str = "cpu",
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Progress = lambda share: None,
 ) -> Evaluation:
     """Score a folder of `outputs`, or else a model's paintings, against the pictures in `style`.
 
@@ -96,7 +95,7 @@ def evaluate(
     if uncropped and len(styles) < 2:
         raise MogaoError(f"FID on {fid_network} needs at least 2 style pictures, and {style} has 1")
     chosen = find_pairs(content, styles, outputs, pairs, all_pairs)
-    subject = Subject(model, device, paint_as) if outputs is None else None
+    evaluated = EvaluatedModel(model, device, paint_as) if outputs is None else None
     scorer = MetricNetworks(
         networks, device, fid_network=fid_network, lpips_network=lpips_network, cfsd_network=cfsd_network, fast=fast
     )
@@ -115,10 +114,10 @@ def evaluate(
     scores = defaultdict(list)
     for i, pair in enumerate(chosen):
         pictures = {role: squares(picture) for role, picture in pair.items()}
-        if subject:
-            pictures["output"] = subject.paint(pictures["content"], pictures["style"])
+        if evaluated:
+            pictures["output"] = evaluated.paint(pictures["content"], pictures["style"])
             if i in probed:
-                responses.append(subject.responses(pictures["content"], pictures["style"]))
+                responses.append(evaluated.responses(pictures["content"], pictures["style"]))
         if paint_as:
             del pictures["style"]
         ours.append(scorer.features([pictures["output"]]))

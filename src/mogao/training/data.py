@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,35 +17,37 @@ from mogao.training.cache import PictureCache, UnreadablePicture
 from mogao.training.recipe import Sampling
 
 Seed = tuple[int, ...]
+Groups = Sequence[list[Path]]
 _HOLD_OUT, _FOLDER, _EPOCH, _CROP = range(1, 5)  # independent streams of one seed
 
 
-class Pictures:
-    """The pictures of some folders. A folder that is given twice is drawn from twice as often.
+class PictureSet(NamedTuple):
+    """Groups of pictures, each of which is drawn from equally often."""
 
-    Every seed holds out the same pictures, so that runs can be compared on them.
-    """
-
-    def __init__(self, folders: Sequence[Path], held_out: float) -> None:
-        self.training: list[list[Path]] = []
-        self.validation: list[list[Path]] = []
-        digest = hashlib.sha256()
-        for folder in folders:
-            if not (paths := find_pictures(folder)):
-                raise MogaoError(f"there are no pictures in {folder}")
-            held = set(_shuffled((_HOLD_OUT,), len(paths))[: int(held_out * len(paths))].tolist())
-            self.training.append([path for i, path in enumerate(paths) if i not in held])
-            self.validation += [[paths[i] for i in sorted(held)]] if held else []
-            for path in paths:
-                size = path.stat().st_size if path.is_file() else 0
-                digest.update(ascii((path.relative_to(folder).as_posix(), size)).encode())
-            digest.update(b"/")
-        self.fingerprint = digest.hexdigest()
-        """Of the names and sizes within the folders, so that the folders may move."""
+    training: Groups
+    validation: Groups = ()
+    fingerprint: str = ""
+    """Of the names and sizes within the folders, so that the folders may move."""
 
 
-class Crops:
-    def __init__(self, folders: list[list[Path]], sampling: Sampling, seed: Seed, cache: PictureCache) -> None:
+def picture_set(folders: Sequence[Path], held_out: float) -> PictureSet:
+    """A group for each folder. Every seed holds out the same pictures, so that runs can be compared on them."""
+    training, validation, digest = [], [], hashlib.sha256()
+    for folder in folders:
+        if not (paths := find_pictures(folder)):
+            raise MogaoError(f"there are no pictures in {folder}")
+        held = set(_shuffled((_HOLD_OUT,), len(paths))[: int(held_out * len(paths))].tolist())
+        training.append([path for i, path in enumerate(paths) if i not in held])
+        validation += [[paths[i] for i in sorted(held)]] if held else []
+        for path in paths:
+            size = path.stat().st_size if path.is_file() else 0
+            digest.update(ascii((path.relative_to(folder).as_posix(), size)).encode())
+        digest.update(b"/")
+    return PictureSet(training, validation, digest.hexdigest())
+
+
+class CropSampler:
+    def __init__(self, folders: Groups, sampling: Sampling, seed: Seed, cache: PictureCache) -> None:
         self.folders, self.sampling, self.seed, self.cache = folders, sampling, seed, cache
         self._skipped: set[Path] = set()
 

@@ -2,15 +2,15 @@
 
 import math
 import os
-import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from time import monotonic
 
 from mogao.errors import MogaoError
 from mogao.kernels.devices import find_device
 from mogao.media.folders import find_pictures
 from mogao.media.formats import PICTURE_SUFFIXES
-from mogao.storage import PathLike, protect_inputs
+from mogao.storage import PathLike, Progress, protect_inputs
 from mogao.styles.collection import collection_spec
 from mogao.styles.style_file import save_style
 
@@ -26,7 +26,7 @@ def learn(
     device: str = "cpu",
     networks: PathLike | None = None,
     say: Callable[[str], None] = lambda line: None,
-    advance: Callable[[float], None] = lambda share: None,
+    advance: Progress = lambda share: None,
 ) -> Path:
     """Write a style file from pictures, or folders of them, and return its path.
 
@@ -35,20 +35,21 @@ def learn(
     """
     if not 0 <= minutes < math.inf:
         raise MogaoError(f"minutes must be 0 or more, not {minutes}")
-    start, path, paths, place = time.monotonic(), Path(output), _found(pictures), find_device(device)
+    start, path, paths, place = monotonic(), Path(output), _found(pictures), find_device(device)
     if path.suffix.lower() in PICTURE_SUFFIXES:
         raise MogaoError(f"{path} would be taken for a picture; name the style file {path.with_suffix('.mogao')}")
-    protect_inputs(paths, [path])
+    preview = path.parent / (path.name + PREVIEW)
+    protect_inputs(paths, [path, preview] if minutes else [path])
     if path.is_file() and not overwrite:
         raise MogaoError(f"{path} already exists; choose another name, or replace it with --overwrite")
-    source = collection_spec(paths)
+    spec = collection_spec(paths)
     if not minutes:
-        save_style(source, path)
+        save_style(spec, path)
         return path
-    from mogao.training.fine_tuning import Lesson  # needs the `train` extra
+    from mogao.training.fine_tuning import FineTuner  # needs the `train` extra
 
-    lesson = Lesson(source, paths, place, None if networks is None else Path(networks))
-    lesson.take(start + 60 * minutes, path, path.with_name(path.name + PREVIEW), say, advance)
+    folder = None if networks is None else Path(networks)
+    FineTuner(spec, paths, path, preview, place, folder, say).run(start + 60 * minutes, advance)
     return path
 
 

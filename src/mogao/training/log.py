@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 from statistics import fmean
@@ -58,7 +58,7 @@ class RunLogger:
         return "  ".join(f"{name} {fmean(values):.4g}" for name, values in columns.items())
 
 
-def contact_sheet(rows: list[Tensor], gap: int = 2) -> Tensor:
+def contact_sheet(rows: Sequence[Tensor], gap: int = 2) -> Tensor:
     """Rows of [batch, 1 | 3, H, W] -> uint8 [height, width, 3], with every cell as large as the largest."""
     size, columns = max(row.shape[2:] for row in rows), max(len(row) for row in rows)
     lines = []

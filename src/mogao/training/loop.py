@@ -1,132 +1,26 @@
-"""The one training loop."""
+"""The one training loop, which `mogao train`, `mogao ablate` and `mogao learn` all run."""
 
-import shutil
-import warnings
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from mogao.errors import MogaoError
-from mogao.models.weights import weights_path
-from mogao.storage import file_hash
-from mogao.training.cache import UnreadablePicture
-from mogao.training.data import Pictures
-from mogao.training.distributed import DistributedContext
-from mogao.training.folder import RunFolder
 from mogao.training.loader import BatchLoader
-from mogao.training.log import RunLogger
-from mogao.training.recipe import Recipe
 from mogao.training.trainer import NotFinite, Trainer
 
-VALIDATION_BATCHES = 16
+
+class Step(NamedTuple):
+    """A step that has been taken. `number` counts from 1."""
+
+    number: int
+    rate: float
+    losses: dict[str, float]
 
 
-@dataclass(frozen=True)
-class TrainingJob:
-    """`start` is weights to begin from, `cache` a folder for resized pictures, `networks` one of loss networks."""
-
-    recipe: Recipe
-    content: Sequence[Path]
-    style: Sequence[Path]
-    output: Path
-    start: Path | None = None
-    cache: Path | None = None
-    networks: Path | None = None
-
-
-def train(
-    job: TrainingJob,
-    context: DistributedContext,
-    say: Callable[[str], None] = print,
-    advance: Callable[[float], None] = lambda share: None,
+def fit(
+    trainer: Trainer, loader: BatchLoader, rates: Iterable[float], after_step: Callable[[Step], None], done: int = 0
 ) -> None:
-    """Run the job, or the rest of it. Only the first process writes and speaks. `advance` is told the share done."""
-    recipe, folder, first = job.recipe, RunFolder(job.output), context.rank == 0
-    say = say if first else lambda line: None
-    _check_outputs(job)
-    content = Pictures(job.content, recipe.content.held_out)
-    style = Pictures(job.style, recipe.style.held_out)
-    trainer = Trainer(recipe, context, job.networks)
-    if job.start:
-        trainer.start_from(weights_path(job.start))
-    styles = recipe.style.batch // context.processes
-    trainer.objective.check(trainer.network, recipe.content.crop, recipe.style.crop, styles)
-    loader = BatchLoader(recipe, content, style, trainer.objective, job.cache or job.output / "cache", context)
-    steps = recipe.schedule.length(loader.steps_per_epoch)
-    record = _record(job, trainer, content, style)
-    with ExitStack() as stack:
-        if first:
-            stack.enter_context(folder.claimed(record))
-        done = saved = context.common_step(folder.resume(trainer))
-        if done >= steps:
-            say(f"{job.output} is already finished, at {steps} steps")
-            return
-        say(_opening(trainer, done, steps))
-        log = stack.enter_context(closing(RunLogger(job.output, done, steps, say))) if first else None
-        for step in range(done, steps):
-            rate = recipe.schedule.rate(recipe.optimizer.lr, step, steps)
-            done = step + 1
-            try:
-                losses = trainer.step(loader.training(step), step, rate)
-                if due := done % recipe.every.checkpoint == 0 or done == steps:
-                    trainer.check_finite()
-            except NotFinite as error:
-                kept = f"the checkpoint of step {saved} is intact" if saved else "there is no checkpoint yet"
-                advice = "Try a lower optimizer.lr, in a new folder"
-                raise MogaoError(f"stopped at step {done}: {error}; {kept}. {advice}") from None
-            if log is not None:
-                log.pending.append(losses)
-                if done % recipe.every.log == 0 or done == steps:
-                    log.training(done, rate)
-                if done % recipe.every.preview == 0 or done == steps:
-                    _review(trainer, loader, log, done)
-                if due:
-                    folder.save(trainer, done)
-                advance(done / steps)
-            saved = done if due else saved
-        if first and job.cache is None:
-            shutil.rmtree(job.output / "cache")
-    say(f"finished; paint with: mogao stylize PHOTO --model {job.output} -o OUT")
-
-
-def _review(trainer: Trainer, loader: BatchLoader, log: RunLogger, done: int) -> None:
-    try:
-        log.sheet(done, trainer.preview(next(loader.validation(1))))
-        if loader.validates:
-            batches = loader.validation(min(VALIDATION_BATCHES, log.steps))  # a trial of a few steps stays short
-            log.validation(done, (trainer.validate(batch, done - 1) for batch in batches))
-    except UnreadablePicture:
-        warnings.warn("no preview or validation: none of a folder's held-out pictures can be read", stacklevel=2)
-
-
-def _check_outputs(job: TrainingJob) -> None:
-    for folder in (*job.content, *job.style):
-        if job.output.resolve().is_relative_to(folder.resolve()):
-            raise MogaoError(f"{job.output} is inside {folder}, so its previews would become training pictures")
-
-
-def _record(job: TrainingJob, trainer: Trainer, content: Pictures, style: Pictures) -> dict[str, Any]:
-    """Two runs are the same run if their records agree."""
-    return {
-        "recipe": job.recipe.model_dump(mode="json"),
-        "loss_network": trainer.objective.loss_network,
-        "content_pictures": content.fingerprint,
-        "style_pictures": style.fingerprint,
-        "start": file_hash(weights_path(job.start)) if job.start else None,
-        "machine": {
-            "device": trainer.context.device.type,
-            "processes": trainer.context.processes,
-            "precision": str(trainer.dtype).removeprefix("torch."),
-        },
-    }
-
-
-def _opening(trainer: Trainer, done: int, steps: int) -> str:
-    size, context = sum(p.numel() for p in trainer.network.parameters()) / 1e6, trainer.context
-    return (
-        f"{f'resuming at step {done} of' if done else 'training for'} {steps} steps: {size:.2f}M parameters, "
-        f"{str(trainer.dtype).removeprefix('torch.')} on {context.processes} × {context.device.type}, "
-        f"loss network {trainer.objective.loss_network}"
-    )
+    """Take one step for each learning rate, after the `done` that were taken before."""
+    for step, rate in enumerate(rates, done):
+        try:
+            after_step(Step(step + 1, rate, trainer.step(loader.training(step), step, rate)))
+        except NotFinite as error:
+            raise NotFinite(f"stopped at step {step + 1}: {error}") from None

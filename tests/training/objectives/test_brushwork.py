@@ -7,9 +7,9 @@ from skimage import data as samples
 from mogao import Stylizer
 from mogao.models.weights import SHIPPED, load_weights
 from mogao.pipelines import drawing
-from mogao.training.loop import Trainer
 from mogao.training.objectives.brushwork import BrushworkObjective, BrushworkSettings
 from mogao.training.objectives.pairs import paired
+from mogao.training.trainer import Trainer
 
 pytestmark = pytest.mark.hub
 SMALL = [

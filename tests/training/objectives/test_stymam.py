@@ -8,10 +8,10 @@ from mogao import stylize
 from mogao.models.weights import SHIPPED, load_weights
 from mogao.training.ablation.study import runs
 from mogao.training.distributed import DistributedContext
-from mogao.training.loop import TrainingJob
 from mogao.training.objectives.base import Batch
 from mogao.training.objectives.discriminator import Discriminator
 from mogao.training.recipe import load_recipe
+from mogao.training.run import TrainingJob
 from mogao.training.targets.stroke_map import stroke_map
 from mogao.training.trainer import Trainer
 

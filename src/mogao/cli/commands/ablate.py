@@ -30,8 +30,8 @@ def command(
     """Train and score every ablation in the recipe's paper, and print the table. The same command resumes."""
     from mogao.training.ablation.study import ablate
     from mogao.training.distributed import distributed_context, keep_freed_memory
-    from mogao.training.loop import TrainingJob
     from mogao.training.recipe import load_recipe
+    from mogao.training.run import TrainingJob
 
     job = TrainingJob(load_recipe(recipe, overrides or [], steps), content, style, output, None, cache, networks)
     keep_freed_memory()

@@ -8,7 +8,7 @@ import typer
 
 from mogao.cli.console import progress
 from mogao.cli.options import Device, Model, Networks
-from mogao.errors import MogaoError
+from mogao.media.reports import report_path
 
 Style = Annotated[Path, typer.Option(metavar="DIR", help="The style pictures, which are also FID's real set.")]
 Content = Annotated[Path | None, typer.Option(metavar="DIR", help="The photos. Without them, outputs are unpaired.")]
@@ -52,8 +52,8 @@ def command(
     device: Device = "cpu",
 ) -> None:
     """Score a model, or any tool's outputs: ArtFID, FID, KID, LPIPS, CFSD, SSIM and the Gram loss."""
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise MogaoError(f"cannot write {report}: a report's name must end in .html")
+    if report:
+        report_path(report)
 
     from mogao.evaluation.colors import shares
     from mogao.evaluation.report import ROUTES, save_report, score_lines

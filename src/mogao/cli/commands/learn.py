@@ -13,7 +13,7 @@ def command(
     pictures: Annotated[list[Path], typer.Argument(metavar="PICTURES...", help="Pictures, or folders of them.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The style file, such as my.mogao.")],
     minutes: Annotated[
-        float, typer.Option(metavar="M", help="Also learn the brushwork, for this long. Ctrl-C keeps the best.")
+        float, typer.Option(metavar="M", help="Also train a network, for this long. Ctrl-C keeps the best.")
     ] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
     networks: Networks = None,

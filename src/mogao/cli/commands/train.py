@@ -35,8 +35,8 @@ def command(
 ) -> None:
     """Train a network from a recipe. The same command resumes a run that was stopped."""
     from mogao.training.distributed import distributed_context, keep_freed_memory
-    from mogao.training.loop import TrainingJob, train
     from mogao.training.recipe import load_recipe
+    from mogao.training.run import TrainingJob, train
 
     job = TrainingJob(load_recipe(recipe, overrides or [], steps), content, style, output, start, cache, networks)
     keep_freed_memory()

@@ -17,8 +17,8 @@ from mogao.evaluation.samples import as_pixels, as_tensor, real_crops, square
 from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
 from mogao.models.network import Network
-from mogao.training.data import Pictures
-from mogao.training.loop import TrainingJob
+from mogao.training.data import picture_set
+from mogao.training.run import TrainingJob
 
 Scores = dict[str, float]
 
@@ -67,7 +67,7 @@ class HeldOutSet:
 
 def _held_out(role: str, folders: Sequence[Path], share: float, most: int, size: int) -> dict[Path, np.ndarray]:
     squares = {}
-    for path in spread(list(chain(*Pictures(folders, share).validation)), most):
+    for path in spread(list(chain(*picture_set(folders, share).validation)), most):
         try:
             squares[path] = square(open_picture(path), size)
         except MogaoError as error:

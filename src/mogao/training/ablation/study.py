@@ -9,13 +9,13 @@ from pathlib import Path
 
 from mogao.errors import MogaoError
 from mogao.models.weights import load_weights, weights_path
-from mogao.storage import atomic, file_hash
+from mogao.storage import Progress, atomic, file_hash
 from mogao.training.ablation.held_out import HeldOutSet, Scores
 from mogao.training.ablation.rows import ROWS
 from mogao.training.ablation.table import table
 from mogao.training.distributed import DistributedContext
-from mogao.training.loop import TrainingJob, train
 from mogao.training.recipe import changed
+from mogao.training.run import TrainingJob, train
 
 
 def runs(job: TrainingJob, rows: Sequence[str], seeds: int) -> list[tuple[str, TrainingJob]]:
@@ -41,7 +41,7 @@ def ablate(
     pairs: int = 400,
     fast: bool = False,
     say: Callable[[str], None] = print,
-    advance: Callable[[float], None] = lambda share: None,
+    advance: Progress = lambda share: None,
 ) -> str:
     """The table, as Markdown. With no `rows`, all of them. Only the first process scores; the others return ""."""
     planned = runs(job, rows, seeds)

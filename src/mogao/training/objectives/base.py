@@ -75,16 +75,10 @@ class Objective(nn.Module, ABC):
     def check(self, network: Network, content_crop: int, style_crop: int, styles: int) -> None:
         """Refuse a run that cannot work, before its folder is claimed. `styles` is how many each process takes."""
 
-    def prepare(self, picture: Tensor) -> Tensor:
-        """A whole content picture, [3, H, W] from 0 to 1 -> uint8 [C, H, W], cached and then cropped along with it.
-
-        The cache knows the picture and the source code, so the result must not depend on the settings.
-        """
+    @staticmethod
+    def prepare(picture: Tensor) -> Tensor:
+        """A whole content picture, [3, H, W] from 0 to 1 -> uint8 [C, H, W], cached and then cropped along with it."""
         return torch.empty(0, *picture.shape[1:], dtype=torch.uint8)
-
-    def prepare_style(self, picture: Tensor) -> Tensor:
-        """As `prepare`, for a style picture."""
-        return Objective.prepare(self, picture)
 
     @abstractmethod
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:

@@ -38,7 +38,8 @@ class MuralObjective(Objective):
         super().__init__(settings, networks)
         self.settings = settings
 
-    def prepare(self, picture: Tensor) -> Tensor:
+    @staticmethod
+    def prepare(picture: Tensor) -> Tensor:
         return (draft.planes(picture[None])[0] * 255).round().clamp(0, 255).byte()
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:

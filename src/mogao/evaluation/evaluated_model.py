@@ -13,15 +13,15 @@ from mogao.styles.encoded import EncodedStyle
 from mogao.styles.spec import picture_spec
 
 
-class Subject:
+class EvaluatedModel:
     """Paints with default settings: in the style `paint_as`, or else in that of the picture given."""
 
     def __init__(self, model: Path | None, device: str, paint_as: str | None) -> None:
         self.stylizer = Stylizer(model, device)
-        self.only = self.stylizer.style(paint_as) if paint_as else None
+        self.fixed_style = self.stylizer.style(paint_as) if paint_as else None
 
     def paint(self, photo: np.ndarray, style: np.ndarray) -> np.ndarray:
-        return self.stylizer(photo, self.only or style)
+        return self.stylizer(photo, self.fixed_style or style)
 
     def responses(self, photo: np.ndarray, style: np.ndarray) -> dict[str, np.ndarray]:
         """`colors.responses` through the controls, and through the network's own branches if it has them."""
@@ -32,9 +32,8 @@ class Subject:
             picture, style_params = (x.to(stylizer.device) for x in picture_spec(as_picture(style)).network_input())
 
             def paint(on: Switches) -> np.ndarray:
-                return stylizer(
-                    pixels, replace(encoded, parts=[EncodedStyle(network, network.encode(picture, style_params, on))])
-                )
+                switched = EncodedStyle(network, network.encode(picture, style_params, on))
+                return stylizer(pixels, replace(encoded, parts=[switched]))
 
             found["branches"] = responses(paint)
         return found
