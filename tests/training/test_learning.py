@@ -79,7 +79,7 @@ def test_fine_tuning_keeps_its_best_when_interrupted(brief, data, networks, monk
     distances = iter([9, 8, 8, 5, 7])
     monkeypatch.setattr(fine_tuning, "fid", lambda ours, real: next(distances))
     monkeypatch.setattr(fine_tuning, "REVIEW_SECONDS", 0)
-    flat = collection_spec([data / "murals/0.png"])._replace(params=StyleParams())
+    flat = collection_spec([data / "murals/0.png"])._replace(params=StyleParams(0.5, 1.0, 0.0))
     monkeypatch.setattr(learning, "collection_spec", lambda paths: flat)
     output, kept = data / "s.mogao", {}
 

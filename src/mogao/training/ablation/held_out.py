@@ -51,7 +51,7 @@ class HeldOutSet:
     def painted(self, network: Network) -> Scores:
         def paint(photo: np.ndarray, style: np.ndarray) -> np.ndarray:
             content, picture = (as_tensor(pixels).to(self.scorer.device) for pixels in (photo, style))
-            return as_pixels(network(content, network.encode(picture)))
+            return as_pixels(network(content, network.encode(picture)).color)
 
         network.to(self.scorer.device)
         return self._scores(paint)
