@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, Union, cast, get_args, get_origin
 
 import typer
 from pydantic.fields import FieldInfo
@@ -56,17 +56,13 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     """A number or a switch is parsed as one. Anything else is passed on as text, for the field to validate."""
     kinds = get_args(field.annotation) if get_origin(field.annotation) in (Union, UnionType) else [field.annotation]
     kinds = [get_args(one)[0] if get_origin(one) is Annotated else one for one in kinds if one is not NoneType]
-    kind = kinds[0] if kinds in ([bool], [int], [float]) else str
+    kind: Any = kinds[0] if kinds in ([bool], [int], [float]) else str
     default = field.default if isinstance(field.default, int | float | str) else None
-    flag, limits = (
-        name.replace("_", "-"),
-        {key: getattr(x, key) for x in field.metadata for key in ("ge", "le") if hasattr(x, key)},
-    )
+    flag = name.replace("_", "-")
+    limits = {key: getattr(x, key) for x in field.metadata for key in ("ge", "le") if hasattr(x, key)}
     metavar = "{ge}..{le}".format(**limits) if len(limits) == 2 else {int: "N", float: "NUMBER", str: "TEXT"}.get(kind)
     if isinstance(field.json_schema_extra, dict):
-        metavar = field.json_schema_extra.get("metavar", metavar)
+        metavar = cast(str, field.json_schema_extra.get("metavar", metavar))
     names = f"--{flag}/--no-{flag}" if kind is bool and default is not False else f"--{flag}"
-    option = typer.Option(names, metavar=metavar, help=field.description)
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind | None, option]
-    )
+    annotation: Any = Annotated[kind | None, typer.Option(names, metavar=metavar, help=field.description)]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

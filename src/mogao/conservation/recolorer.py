@@ -13,7 +13,7 @@ from mogao.conservation.result import Recoloring
 from mogao.errors import MogaoError
 from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.media.masks import open_mask
-from mogao.media.tensors import from_tensor, map_pictures
+from mogao.media.tensors import map_pictures
 from mogao.settings import Controls
 from mogao.storage import PathLike
 
@@ -37,7 +37,7 @@ class Recolorer:
     ) -> None:
         if regions and (parse_pins(pins) or any(part is not None for part in (reference, mask, lut))):
             raise MogaoError("give either regions, or a reference, pins, a mask and a LUT")
-        scan = as_picture(from_tensor(picture))
+        scan = as_picture(picture)
         self.regions = load_regions(regions or [Region(reference, pins, mask, lut)])
         if not any(one.lut and one.lut.space and SRGB.is_described_by(one.lut.space) for one in self.regions):
             scan = in_scanner_rgb(scan)

@@ -17,7 +17,6 @@ from mogao.media import provenance
 from mogao.media.arrays import PictureLike, as_picture
 from mogao.media.masks import Mask, check_mask_count, open_mask
 from mogao.media.pictures import Picture, PictureFile, open_picture
-from mogao.media.tensors import from_tensor
 from mogao.settings import Controls
 from mogao.storage import PathLike, file_hash
 
@@ -71,9 +70,11 @@ def load_regions(regions: Sequence[Region | LoadedRegion]) -> list[LoadedRegion]
     opened, summarized, read_lut = cache(open_picture), cache(summarize_references), cache(_read_lut)
 
     def load(region: Region) -> LoadedRegion:
-        given = map(from_tensor, region.references)
-        references = tuple(opened(one) if isinstance(one, str | os.PathLike) else as_picture(one) for one in given)
         lut = region.lut
+        references = tuple(
+            opened(os.fspath(one)) if isinstance(one, str | os.PathLike) else as_picture(one)
+            for one in region.references
+        )
         pins, mask = parse_pins(region.pins), None if region.mask is None else open_mask(region.mask)
         if lut is not None and references:
             raise MogaoError("give either a saved LUT or a reference, not both")

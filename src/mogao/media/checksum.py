@@ -48,7 +48,7 @@ def is_unchanged(path: PathLike) -> bool:
 
 def _find(file: BinaryIO) -> dict[int, bytes]:
     """Each checksum by its offset. A pyramid may repeat it on every page."""
-    places = {}
+    places: dict[int, bytes] = {}
     for start in range(0, file.seek(0, os.SEEK_END), _BLOCK):
         file.seek(start)
         places |= {start + found.start(1): found[1] for found in _CHECKSUM.finditer(file.read(_BLOCK + len(BLANK)))}

@@ -18,7 +18,6 @@ from mogao.media import vips
 from mogao.media.arrays import PictureLike, as_picture, join
 from mogao.media.formats import same_shape
 from mogao.media.pictures import Picture, PictureFile
-from mogao.media.tensors import from_tensor
 
 MAX_MASKS = 64
 
@@ -64,7 +63,7 @@ class MaskStack:
 
     def __init__(self, masks: Sequence[Mask | None], size: vips.Size, whole: bool = False) -> None:
         check_mask_count(len(masks))
-        self.size, self._room = size, vips.STRIP_PIXELS
+        self._room = vips.STRIP_PIXELS
         self._file, self._lock = SpooledTemporaryFile(2**20), Lock()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
@@ -80,13 +79,14 @@ class MaskStack:
         return [_Lazy(partial(self._load, *one)) if isinstance(one, tuple) else one for one in self._strips[strip]]
 
     def _store(self, weight: np.ndarray) -> Any:
+        """A number if the weight is even, the array itself while there is room, or else the arguments of `_load`."""
         if weight.min() == weight.max():
             return float(weight[0, 0])
         if weight.size <= self._room:
             self._room -= weight.size
             return weight
         try:
-            return self._file.tell(), self._file.write(zlib.compress(weight.data, 1)), weight.shape
+            return self._file.tell(), self._file.write(zlib.compress(weight.ravel().data, 1)), weight.shape
         except OSError as error:
             raise MogaoError(f"cannot keep the masks in the temporary folder: {error.strerror}") from error
 
@@ -114,7 +114,7 @@ def check_mask_count(count: int) -> None:
 
 def open_mask(source: PictureLike | Mask, size: vips.Size | None = None) -> Mask:
     """A mask for a picture of `size`. It may be larger or smaller, but not of another shape."""
-    picture = source.picture if isinstance(source, Mask) else as_picture(from_tensor(source))
+    picture = source.picture if isinstance(source, Mask) else as_picture(source)
     if size and not same_shape(picture.size, size):
         raise MogaoError(
             f"{picture.name}: a mask of {picture.width} × {picture.height} pixels has not the shape of "

@@ -83,8 +83,8 @@ def run_folder(
         raise MogaoError("--save-lut and --report take one input; fit one scan, then give the others its --lut")
     outputs = [*(task.output for task in tasks), *job.extras]
     protect_inputs([*(task.source for task in tasks), *job.inputs], outputs)
-    if len(inputs) == 1 and tasks[0].source == Path(inputs[0]):
-        job.open(tasks[0].source, tasks[0].output)  # A mistyped name need not wait for the next line.
+    # A mistake in the one file that was named need not wait for the next line.
+    opened = {task: job.open(task.source, task.output) for task in tasks[:1] if [task.source] == [*map(Path, inputs)]}
     _ = job.regions  # A bad style or reference fails the run, and not each file.
     for parent in {Path(folder), *(output.parent for output in outputs)}:
         remove_dead_partials(parent)
@@ -103,7 +103,8 @@ def run_folder(
                     progress(min(total / len(tasks), 1))
 
         try:
-            result: bool | str = copy_context().run(_update, job, task, overwrite, advance)
+            picture = opened.get(task) or job.open(task.source, task.output)
+            result: bool | str = copy_context().run(_update, job, task, picture, overwrite, advance)
         except (MogaoError, OSError) as error:
             result = str(error) if str(task.source) in str(error) else f"{task.source}: {error}"
         except ModuleNotFoundError as error:
@@ -135,9 +136,8 @@ def _mapper(workers: int) -> Iterator[Callable[..., Iterator[Any]]]:
         yield pool.map
 
 
-def _update(job: FileJob, task: Task, overwrite: bool, progress: Progress) -> bool:
+def _update(job: FileJob, task: Task, picture: Any, overwrite: bool, progress: Progress) -> bool:
     """Write the task's files. False if they are up to date."""
-    picture = job.open(task.source, task.output)
     record = job.record(picture)
     records = {task.output: record} | dict.fromkeys(job.extras, provenance.abridged(record))
     if not overwrite and all(_read_record(path) == wanted for path, wanted in records.items()):

@@ -1,9 +1,9 @@
 """All that decides how a picture is painted, but for the picture."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,14 +58,27 @@ class PaintJob:
         elif style is not None or mask is not None:
             raise MogaoError("give either regions, or a style and a mask")
         check_mask_count(len(regions))
-        self._styles, self._stylizer, self._model, self._device = [one for one, _ in regions], stylizer, model, device
-        parts = [part for one in self._styles for part in (one.styles if isinstance(one, Blend) else [one])]
-        files = [_checked_style(one) for one in parts if isinstance(one, str | os.PathLike) and one not in BUILT_IN]
+        self._stylizer, self._model, self._device = stylizer, model, device
+        files: list[PathLike] = [mask for _, mask in regions if isinstance(mask, str | os.PathLike)]
+        files += [model, Path(model, "weights.safetensors")] if model else []
+
+        @cache
+        def check_file(path: PathLike) -> Any:
+            files.append(path)
+            return open_picture(path) if Path(path).suffix.lower() in PICTURE_SUFFIXES else check_style_path(path)
+
+        def check(style: Any) -> Any:
+            is_file = isinstance(style, str | os.PathLike) and style not in BUILT_IN
+            return check_file(style) if is_file else style
+
+        self._styles = [
+            Blend(list(map(check, one.styles)), one.weights) if isinstance(one, Blend) else check(one)
+            for one, _ in regions
+        ]
+        self.inputs: Sequence[PathLike] = files
         if model and not Path(model).exists():
             raise MogaoError(f"there is no weights file or training run called {model}")
         self.masks = [None if one is None else open_mask(one) for _, one in regions]
-        self.inputs = [*files, *(one for _, one in regions if isinstance(one, str | os.PathLike))]
-        self.inputs += [model, Path(model, "weights.safetensors")] if model else []
 
     @cached_property
     def stylizer(self) -> "Stylizer":
@@ -76,7 +89,7 @@ class PaintJob:
     @cached_property
     def regions(self) -> list[tuple["Style", Mask | None]]:
         """A style that several masks share is encoded once, and is then also drawn once."""
-        keys = [one if isinstance(one, str | os.PathLike) else id(one) for one in self._styles]
+        keys = [_identity(one) for one in self._styles]
         encoded = {
             key: self.stylizer.blend(zip(*one, strict=True)) if isinstance(one, Blend) else self.stylizer.style(one)
             for key, one in dict(zip(keys, self._styles, strict=True)).items()
@@ -111,5 +124,7 @@ class PaintJob:
         write_picture(output, self.strips(picture, progress), picture, size, self.record(picture), self.pyramid)
 
 
-def _checked_style(path: PathLike) -> PathLike:
-    return open_picture(path).path if Path(path).suffix.lower() in PICTURE_SUFFIXES else check_style_path(path)
+def _identity(style: Any) -> Hashable:
+    if isinstance(style, Blend):
+        return *map(_identity, style.styles), *style.weights
+    return style if isinstance(style, str) else id(style)

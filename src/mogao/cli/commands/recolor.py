@@ -1,9 +1,8 @@
 """`mogao recolor`."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -92,5 +91,12 @@ def _regions(references: list[list[Path]], pins: list[str], masks: list[Path], l
             raise MogaoError(f"the pin {pin} is for mask {numbered[1]}, but there are {len(masks)} of --mask")
         for own in [pinned[int(numbered[1]) - 1]] if numbered else pinned:
             own.append(numbered[2] if numbered else pin)
-    spread: list[Sequence[Any]] = [(references or [()]) * count, pinned, masks or [None], (luts or [None]) * count]
-    return [Region(*parts) for parts in zip(*spread, strict=False)]
+    return [
+        Region(
+            tuple(references[i % len(references)]) if references else None,
+            pinned[i],
+            masks[i] if masks else None,
+            luts[i % len(luts)] if luts else None,
+        )
+        for i in range(count)
+    ]

@@ -45,7 +45,8 @@ def command(
     from mogao.pipelines.files import PaintFiles
     from mogao.pipelines.job import Blend
 
-    styles, places = styles or [DEFAULT_STYLE], [*(masks or [None])]
+    styles = styles or [DEFAULT_STYLE]
+    places: list[Path | None] = [*masks] if masks else [None]
     shares = _shares(styles, weights, len(masks or []))
     regions = list(zip([Blend(styles, shares)] * len(places) if shares else styles, places, strict=True))
     job = PaintFiles(regions=regions, model=model, device=device, pyramid=pyramid, **dict(settings))
