@@ -18,8 +18,7 @@ from mogao.media.formats import MAX_WHOLE_PIXELS, check_size, same_shape
 from mogao.media.pillow import from_pillow
 from mogao.media.rights import RIGHTS_TAGS
 
-_COMPRESSIONS = "NONE CCITTRLE CCITTFAX3 CCITTFAX4 LZW JPEG ADOBE_DEFLATE DEFLATE PACKBITS THUNDERSCAN WEBP"
-_READABLE = {COMPRESSION[name] for name in _COMPRESSIONS.split()}
+_COMPRESSIONS = {1, 2, 3, 4, 5, 7, 8, 32773, 32946, 50001}  # Those that the manual lists.
 _RAW = (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _YCBCR_TO_RGB = [[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]]
@@ -105,7 +104,7 @@ def _check(path: Path, page: TiffPage) -> None:
         return MogaoError(f"cannot read {path}: {cause}")
 
     check_size(path, *_size(page))
-    if page.compression not in _READABLE:
+    if page.compression not in _COMPRESSIONS:
         name = getattr(page.compression, "name", f"number {page.compression}")
         raise refuse(f"Mogao has no decoder for its compression, {name}; save it with LZW, deflate or none")
     if page.photometric > PHOTOMETRIC.CIELAB:
