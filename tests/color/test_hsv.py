@@ -28,6 +28,15 @@ def test_each_share_moves_its_own_channel_and_hue_goes_the_short_way():
         assert mix_hsv(old, new, *shares)[0].tolist() == pytest.approx(colorsys.hsv_to_rgb(*hsv), abs=1e-5)
 
 
+def test_a_grey_that_keeps_its_hue_stays_grey_and_otherwise_takes_the_new_hue():
+    noise = 0.004 * torch.randn(200, 3, generator=torch.Generator().manual_seed(0))
+    gray, green = torch.linspace(0.2, 0.9, 200)[:, None] + noise, torch.tensor([0.2, 0.7, 0.5]).expand(200, 3)
+    kept, half = (to_hsv(mix_hsv(gray, green, hue, 1, 1)) for hue in (0, 0.5))
+    assert kept[1].max() < 0.1
+    assert (half[0] - to_hsv(green)[0]).abs().max() < 0.03
+    torch.testing.assert_close(mix_hsv(gray, green, 1, 1, 1), green)
+
+
 def test_statistics_are_eq_9():
     h, s, v = HSV.T
     hue = np.average([cmath.rect(1, 2 * cmath.pi * turn) for turn in h], weights=s)

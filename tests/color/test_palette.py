@@ -63,6 +63,7 @@ def test_a_blank_style_on_a_blank_photo_gives_a_finite_table(level):
 def test_mixed_paint_keeps_more_of_the_modelling_than_flat_pigment():
     palette, ramp = find_palette(wall_of((CHALK, 1000), (SOOT, 1000))), torch.linspace(0, 1, 500)[:, None].repeat(1, 3)
     noisy = ramp[torch.randperm(500, generator=torch.Generator().manual_seed(0))]
+    noisy[0] = torch.tensor(RED)  # In a photo with no colour, any tone may be skin, and keeps its modelling.
     flat, mixed = (np.diff(painted(palette, ramp[::10], noisy, mixing)[:, 1]) for mixing in (0, 1))
     assert flat.min() > -0.005 < mixed.min()
     assert np.median(mixed) > 2 * np.median(flat)

@@ -10,7 +10,7 @@ from PIL import Image
 from scipy.ndimage import uniform_filter
 
 import mogao
-from mogao.color.hsv import to_hsv
+from mogao.color.hsv import GRAY, to_hsv
 from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
 from mogao.models.weights import save_weights
@@ -152,7 +152,7 @@ def test_hue_saturation_and_value_each_move_their_own_channel(stylizer, photo, c
     pixels = photo / np.float32(255)
     control = {("hue", "saturation", "value")[channel]: 0}
     full, plain, made = (hsv(stylizer(pixels, "blue-green", **c, **QUICK)) for c in ({}, {"color": 0}, control))
-    colored = np.minimum(plain[1] * plain[2], full[1] * full[2]) > 0.02
+    colored = (plain[1] * plain[2] > GRAY) & (full[1] * full[2] > 0.02)  # A grey has no hue to keep.
     for i in range(3):
         error = np.abs(made[i] - (plain if i == channel else full)[i])
         assert (np.minimum(error, 1 - error) if i == 0 else error)[colored].max() < 1e-3

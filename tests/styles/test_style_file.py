@@ -4,16 +4,22 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import load_file
+from scipy.ndimage import gaussian_filter
+from skimage.feature import match_template
 
 from mogao import MogaoError, Stylizer
-from mogao.models.stored import save_tensors
+from mogao.color.spaces import srgb_to_lab
+from mogao.media.pictures import open_picture
+from mogao.models.stored import load_tensors, save_tensors
 from mogao.models.weights import SHIPPED, load_weights, save_weights
 from mogao.styles import spec as styles
-from mogao.styles.style_file import FORMAT
+from mogao.styles.style_file import FORMAT, load_style, save_style
 
-KEPT = Path(__file__).with_name("styles-0.1")
-"""What release 0.1 learnt from samples/coffee.jpg painted as vangogh, and what it painted. Never write them again."""
-PHOTO = np.array(Image.open(SHIPPED.with_name("practice") / "china.jpg").resize((128, 96), Image.LANCZOS))
+KEPT = Path(__file__).parents[1] / "stored-0.3.0"
+"""Files that release 0.3.0 wrote. Each PNG is what it painted with one, at `color` 0 and 1. Never write them again."""
+SAMPLES = Path(__file__).parents[2] / "samples"
+PHOTO = np.array(Image.open(SAMPLES / "china.jpg").resize((128, 96), Image.LANCZOS))
 
 
 @pytest.fixture(scope="module")
@@ -37,19 +43,63 @@ def paint(stylizer, style):
 
 
 def apart(a, b):
-    return np.abs(np.int16(a) - np.int16(b)).mean()
+    return np.abs(np.float32(a) - np.float32(b)).mean()
 
 
-@pytest.mark.parametrize("name", ["encoded", "trained"])
-def test_a_file_from_the_first_release_paints_much_as_it_did(name, stylizer):
-    then = np.array(Image.open(KEPT / f"{name}.png"))
-    assert apart(paint(stylizer, KEPT / f"{name}.mogao"), then) < apart(PHOTO, then) / 2
+@pytest.mark.parametrize(
+    ("name", "model", "style"),
+    [("picture", None, "picture"), ("trained", None, "trained"), ("weights", KEPT, "picture")],
+)
+def test_what_the_first_release_stored_draws_as_it_did_in_its_own_pigments(name, model, style):
+    """Mean tones are left out, since the renderer now holds them to the photo's."""
+
+    def marks(pixels):
+        return pixels - gaussian_filter(pixels.astype(float), (2, 2, 0))
+
+    plain, colored = np.split(np.array(Image.open(KEPT / f"{name}.png")), 2)
+    stylizer, other = Stylizer(model), {"picture": "trained", "trained": "picture"}[style]
+    right, wrong = (stylizer(PHOTO, KEPT / f"{each}.mogao", brush=2, color=0) for each in (style, other))
+    assert apart(marks(right), marks(plain)) < apart(marks(wrong), marks(plain)) / 6
+    right, wrong = (srgb_to_lab(paint(stylizer, each))[..., 1:] for each in (KEPT / f"{style}.mogao", "dunhuang"))
+    assert apart(right, srgb_to_lab(colored)[..., 1:]) < 0.6 * apart(wrong, srgb_to_lab(colored)[..., 1:])
+    stored = load_file(KEPT / f"{style}.mogao")
+    wanted = [stored[key] for key in ("pigments", "subjects", "shares", "insistence")]
+    torch.testing.assert_close(list(load_style(KEPT / f"{style}.mogao").palette), wanted, rtol=0, atol=0)
+
+
+@pytest.fixture(scope="module", params=["picos", "astronaut"])
+def learnt(request, tmp_path_factory):
+    picture, path = SAMPLES / f"{request.param}.jpg", tmp_path_factory.mktemp("style") / "s.mogao"
+    save_style(styles.picture_spec(open_picture(picture)), path)
+    return picture, path
+
+
+def test_a_file_paints_as_its_picture_does_and_nearly_so_with_other_weights(learnt, stylizer, other_weights):
+    assert apart(*(paint(stylizer, style) for style in learnt)) < 0.5
+    wanted, made = (paint(other_weights, style) for style in learnt)
+    assert 0 < apart(made, wanted) < apart(paint(other_weights, "dunhuang"), wanted) / 2
+
+
+def test_a_file_holds_no_recognisable_part_of_its_picture(learnt):
+    picture, path = learnt
+    whole = styles.picture_spec(open_picture(picture)).network_input()[0][0].mean(0).numpy()
+    quilt = load_style(path).picture[0].mean(0).numpy()
+    for top, left in np.ndindex(3, 3):
+        part = whole[64 * top + 8 :, 64 * left + 8 :][:64, :64]
+        assert match_template(quilt - gaussian_filter(quilt, 4), part - gaussian_filter(part, 4)).max() < 0.6
+
+
+def test_a_file_with_its_own_network_holds_no_picture(tmp_path):
+    spec = load_style(KEPT / "trained.mogao")
+    save_style(spec._replace(picture=torch.rand(1, 3, 32, 32)), tmp_path / "s.mogao")
+    assert "picture" not in load_tensors(tmp_path / "s.mogao", "style", FORMAT)[0]
+    assert load_style(tmp_path / "s.mogao").fingerprint() == spec.fingerprint()
 
 
 def test_files_outlive_the_shipped_weights(stylizer, other_weights):
     assert np.array_equal(paint(other_weights, KEPT / "trained.mogao"), paint(stylizer, KEPT / "trained.mogao"))
-    encoded = paint(stylizer, KEPT / "encoded.mogao")
-    assert 0 < apart(paint(other_weights, KEPT / "encoded.mogao"), encoded) < apart(PHOTO, encoded) / 2
+    encoded = paint(stylizer, KEPT / "picture.mogao")
+    assert 0 < apart(paint(other_weights, KEPT / "picture.mogao"), encoded) < apart(PHOTO, encoded) / 2
 
 
 def flipped(data, place):
@@ -68,7 +118,7 @@ def flipped(data, place):
     ],
 )
 def test_a_spoilt_file_says_what_is_wrong(spoil, reason, stylizer, tmp_path):
-    (tmp_path / "s.mogao").write_bytes(spoil((KEPT / "encoded.mogao").read_bytes()))
+    (tmp_path / "s.mogao").write_bytes(spoil((KEPT / "picture.mogao").read_bytes()))
     with pytest.raises(MogaoError, match=reason):
         stylizer.style(tmp_path / "s.mogao")
 

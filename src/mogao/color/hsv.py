@@ -5,6 +5,8 @@ import math
 import torch
 from torch import Tensor
 
+GRAY = 0.08
+"""The chroma below which a colour's hue is mostly noise."""
 # Which of the ten statistics guide the hue, saturation and value branches (M_H, M_S and M_V of Eq 11).
 BRANCH_MASKS = (
     (1, 1, 1, 0, 0, 0, 0, 0, 0, 0),
@@ -36,10 +38,16 @@ def from_hsv(hue: Tensor, saturation: Tensor, value: Tensor) -> Tensor:
 
 
 def mix_hsv(old: Tensor, new: Tensor, hue: float, saturation: float, value: float) -> Tensor:
-    """Move each channel of `old` by its own share of the way to `new`. Hue goes the short way round."""
+    """Move each channel of `old` by its own share of the way to `new`. Hue goes the short way round.
+
+    A grey has no hue to keep. It takes the new one, and gains saturation only as far as `hue` allows that.
+    """
     (h0, s0, v0), (h1, s1, v1) = to_hsv(old), to_hsv(new)
-    turn = h1 - h0
-    return from_hsv(h0 + hue * (turn - turn.round()), s0 + saturation * (s1 - s0), v0 + value * (v1 - v0))
+    turn, known = h1 - h0, hue + (1 - hue) * (s0 * v0 / GRAY).clamp(max=1).square()
+    change = torch.minimum(s1 - s0, known * (s1 - s0))
+    return from_hsv(
+        h0 + hue / known.clamp(min=1e-6) * (turn - turn.round()), s0 + saturation * change, v0 + value * (v1 - v0)
+    )
 
 
 def statistics(rgb: Tensor) -> Tensor:

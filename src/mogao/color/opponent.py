@@ -12,6 +12,11 @@ IMPORTANCE = torch.FloatTensor([[1.0], [1.1], [1.4]])
 """How much each axis counts in a distance between colours."""
 
 
+def to_opponent(rgb: Tensor) -> Tensor:
+    """For pictures, [batch, 3, H, W]."""
+    return (TO_OPPONENT.to(rgb.device) @ rgb.flatten(2)).view(rgb.shape)
+
+
 def nearness(points: Tensor, centers: Tensor) -> Tensor:
     """[centres, points]: minus the squared distance, but for a term that is the same for all centres."""
     return 2 * centers.T @ points - centers.square().sum(0)[:, None]
@@ -26,10 +31,3 @@ def weighted_moments(points: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """The mean and the variance of each row."""
     mean = points @ weights[:, None]
     return mean, (points - mean).square() @ weights[:, None]
-
-
-def like_skin(points: Tensor) -> Tensor:
-    """[1, count]: how much each colour is like skin of any tone, from 0 to 1."""
-    blue, red = (points[1:] / (points[:1] + 0.15)).unbind(0)
-    warm, not_purple, not_scarlet = 18 * (red + 0.15 * blue) - 0.3, 1.5 - 30 * blue, 4 - 8.5 * red
-    return (warm.clamp(0, 1) * not_purple.clamp(0, 1) * not_scarlet.clamp(0, 1))[None]

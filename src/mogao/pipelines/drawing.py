@@ -46,7 +46,12 @@ def draw_tensor(
         photo = pixels[None, ..., :3].to(device).permute(0, 3, 1, 2)
         photo = F.pad(photo, [0, columns - width, 0, rows - height], "replicate") / 255
         grain, own_gain = noise(rows, columns, placement).to(device), gain if network.takes_gain else None
-        drawing = network(photo if own_gain is None else (photo * gain).clamp_(max=1), encoding, grain)
+        if own_gain is None or (not torch.compiler.is_compiling() and gain == 1):
+            drawing, own_gain = network(photo, encoding, grain), None
+        else:
+            photo = photo * gain
+            drawing = network(photo.clamp(max=1), encoding, grain)
+            drawing.planes[:, :3] += (photo - 1).relu()  # Lamps and stars, which the gain has clipped.
         own = materials._replace(stroke_texture=texture)
         layers = Renderer.layers(drawing, photo, grain, own, own_gain, (height, width), brush, placement)
         covered += share

@@ -10,20 +10,25 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.filters import length
+from mogao.color.filters import length, luma
+from mogao.color.opponent import to_opponent
+from mogao.color.skin import like_skin
 from mogao.models.brush import Brush
 from mogao.models.network import CELL
 
 SPRITES, REACH = 16, 3
 """A stroke reaches REACH cells each way from its own."""
 _EDDY = 16
+_LIGHT_SKIN = 0.5
 
 
 def lay_strokes(planes: Tensor, stroke_map: Tensor, noise: Tensor, traits: Tensor) -> Tensor:
     """A `Drawing`'s planes and stroke map, noise of [batch, 1, H, W], and `Brush.traits` -> new planes."""
     brush = dict(zip(Brush.model_fields, traits.unbind(), strict=True))
     under, ink = planes.contiguous().split([3, 1], 1)
-    forms, strength, opacity = stroke_map.split([2, 1, 1], 1)
+    colors = F.avg_pool2d(under, CELL)
+    forms, amounts = stroke_map.split(2, 1)
+    strength, opacity = (amounts * _gentleness(colors.detach())).split(1, 1)
     # Each draw is the mean over some cell, so that it changes little when a video's noise moves by a pixel.
     order = CELL * F.avg_pool2d(noise, CELL)
     light, warmth, tint, *scatter = (order.roll(shift, 3) for shift in (3, 7, 12, 18, 25))
@@ -32,7 +37,7 @@ def lay_strokes(planes: Tensor, stroke_map: Tensor, noise: Tensor, traits: Tenso
     weights = (_turns(orientation) * (3 * order.clamp(-2.5, 2.5)).exp()).permute(0, 2, 3, 1)
     light, warmth, tint = brush["light"] * light, brush["warmth"] * warmth, brush["tint"] * tint
     varied = torch.cat([light + warmth + 2 * tint, light + 0.3 * warmth - tint, light - 2 * warmth], 1)
-    colors = F.avg_pool2d(under, CELL) + strength * varied
+    colors = colors + strength * varied
     shape, marks = _sprites(brush)
     total, relief = _laid(weights[:, None], shape), _laid((weights * strength[:, 0, ..., None])[:, None], shape * marks)
     change = (_laid(weights[:, None] * colors[..., None], shape) + relief) / total - under
@@ -44,6 +49,12 @@ def lay_strokes(planes: Tensor, stroke_map: Tensor, noise: Tensor, traits: Tenso
     )
     change = change * (opacity / (1 + strayed.square()))
     return torch.cat([under + change, ink - fray * change[:, 1:2]], 1)
+
+
+def _gentleness(colors: Tensor) -> Tensor:
+    """Darker skin has less contrast, so strokes that suit light skin would bury its features."""
+    skin = like_skin(to_opponent(colors).transpose(0, 1))[0, :, None]
+    return 1 - skin * (1 - (luma(colors) / _LIGHT_SKIN).clamp(0.3, 1))
 
 
 def _eddies(draws: Tensor) -> Tensor:

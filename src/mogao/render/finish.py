@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.opponent import TO_OPPONENT
+from mogao.color.opponent import to_opponent
 from mogao.render.layers import RenderLayers
 from mogao.render.pigments import GRID, KNEE
 from mogao.render.wall import CRACKS, GRAIN, MOTTLE, UNIT, WALL_SIDE, WEAR, wall
@@ -107,7 +107,7 @@ def _interpolate(planes: Tensor, places: Tensor) -> Tensor:
 
 def _look_up(table: Tensor, rgb: Tensor, unevenness: Tensor) -> Tensor:
     """The table's planes of equal luma are laid one under another, since ONNX Runtime samples a volume slowly."""
-    light, chroma = (TO_OPPONENT.to(rgb.device) @ rgb.flatten(2)).view(rgb.shape).split([1, 2], 1)
+    light, chroma = to_opponent(rgb).split([1, 2], 1)
     level = (light * unevenness).clamp(0, 1) * (GRID[0] - 1)
     blue, red = (((1 + KNEE) * chroma / (chroma.abs() + KNEE) + 1).clamp(0, 2) * ((GRID[1] - 1) / 2)).split(1, 1)
     planes, row = table.flatten(1, 2).permute(0, 3, 1, 2), level.floor() * GRID[1] + blue

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from mogao.color.opponent import IMPORTANCE, TO_OPPONENT, TO_RGB, like_skin, nearness, soft_assignment
+from mogao.color.opponent import IMPORTANCE, TO_OPPONENT, TO_RGB, nearness, soft_assignment, weighted_moments
 from mogao.color.palette import ColorSample, Palette
-from mogao.render.tones import fit_tones
+from mogao.color.skin import like_hair, like_skin, reddish
+from mogao.render.tones import match_chroma, tone_curve
 
 GRID = (33, 17, 17)
 """The table's nodes along each opponent axis."""
@@ -22,7 +23,9 @@ class PigmentChoice(NamedTuple):
     """How `fit_table` chooses and mixes pigments."""
 
     softness: float = 0.0022  # the squared distance over which one pigment gives way to the next
+    coverage: float = 0.3  # A colour counts by its area to this power, so that a backdrop counts for little.
     sinkhorn_steps: int = 6
+    same_tone: float = 0.12  # Pigments trade places only with those within about this much luma.
     smooth_bend: float = 0.025  # Where the photo's colour bends by less from sample to sample, it is a smooth area,
     wash: float = 16  # and its pigments' borders are this many times softer.
     flat_shading: tuple[float, float] = (0.24, 0.08)  # how much of the photo's own luma and chroma show through,
@@ -31,13 +34,16 @@ class PigmentChoice(NamedTuple):
 
 
 class Flesh(NamedTuple):
-    """How colours that are like skin are treated."""
+    """How colours that are like a person's are treated."""
 
-    cool_penalty: float = 12  # against a green or blue pigment, as a logit
-    pull: float = 0.33  # A face crosses several pigments, and would come out in patches: it leans to one warm tone,
-    own_chroma: float = 0.45  # which is this much of its own chroma,
-    warmth: tuple[float, float] = (-0.09, 0.09)  # plus this blue and red.
-    shelter: float = 0.75  # how much of the wall's wear is kept off it
+    cool_penalty: float = 12  # against a green or blue pigment on skin or dark hair, as a logit
+    own_tone: float = 0.9  # how closely skin keeps to the tone curve, so that a face keeps its features
+    monochrome: float = 0.07  # In a photo with less chroma than this, any tone may be skin.
+    shadow: float = 0.25  # Below this luma any colour may be hair, skin or a night, and stays dark.
+    pull: float = 0.5  # A face crosses several pigments, and would come out in patches: it leans to one warm hue,
+    own_chroma: float = 0.55  # which is this much of its own chroma,
+    warmth: tuple[float, float] = (-0.07, 0.06)  # plus this blue and red.
+    shelter: float = 0.75  # how much of the wall's wear is kept off skin, and half as much off hair
 
 
 CHOICE, FLESH = PigmentChoice(), Flesh()
@@ -49,32 +55,57 @@ def fit_table(palette: Palette, photo: ColorSample, mixing: float = 0) -> Tensor
     `mixing` is 0 for pigments that are laid flat, and 1 for paint that is mixed and modelled.
     """
     pigments, sources, colors = (TO_OPPONENT @ rgb.T for rgb in (palette.pigments, palette.source_colors, photo.colors))
-    tone, colorful = fit_tones(photo, palette), (pigments[1:].abs().max() / CHOICE.gray_chroma).clamp(max=1)
-    nodes = tone(_NODES)
-    of_photo = _logits(tone(colors), like_skin(colors), pigments, sources, mixing)
-    bias = _transport_bias(of_photo, photo.weights, palette)
-    of_nodes = _logits(nodes, _NODES_SKIN, pigments, sources, mixing) + bias
-    mixture = _washed(of_nodes, _smoothness(of_photo + bias, colors, photo.weights))
+    shares, strength, weights = palette.shares, palette.transport_strength, _tempered(photo.weights, colors, sources)
+    monochrome = (2 - 2 * (colors[1:].abs() * photo.weights / photo.weights.amax()).amax() / FLESH.monochrome).clamp(
+        0, 1
+    )
+    points = torch.cat([colors, _NODES], 1)  # The photo's colours and the table's nodes go the same way.
+    skin, held, counts = like_skin(points), reddish(points).maximum(monochrome), [colors.shape[1], _NODES.shape[1]]
+
+    light = tone_curve(points[:1], held.maximum(_shadow(points)), sources[0], shares, strength)
+    chroma = match_chroma(
+        points, light, skin, weighted_moments(colors[1:], weights), weighted_moments(sources[1:], shares), strength
+    )
+    toned = torch.cat([light, chroma])
+    of_photo, of_nodes = _logits(toned, skin.maximum(like_hair(points)), pigments, sources, mixing).split(counts, 1)
+    toned, skin, held = (x.split(counts, 1)[1] for x in (toned, skin, held))
+
+    bias = _transport_bias(of_photo, weights, sources[0], palette)
+    mixture = _washed(of_nodes + bias, _smoothness(of_photo + bias, colors, photo.weights))
+    colorful = (pigments[1:].abs().max() / CHOICE.gray_chroma).clamp(max=1)
     shading = _shading(mixing, colorful)
-    painted = _with_flesh((pigments - shading * sources) @ mixture + shading * nodes, nodes, colorful)
-    exposed = 1 - FLESH.shelter * _NODES_SKIN * (4 * _NODES[:1]).clamp(0, 1)
+    light, chroma = ((pigments - shading * sources) @ mixture + shading * toned).split([1, 2])
+
+    painted = torch.cat([_held_tone(light, held, pigments[0], palette), _flesh_chroma(chroma, colorful * skin)])
+    exposed = 1 - FLESH.shelter * skin.maximum(like_hair(_NODES) / 2)
     return torch.cat([(TO_RGB @ painted).clamp(0, 1) - TO_RGB @ _NODES, exposed]).T.reshape(*GRID, 4)
 
 
-def _logits(toned: Tensor, skin: Tensor, pigments: Tensor, sources: Tensor, mixing: float) -> Tensor:
-    """A colour takes the pigment whose source colour is nearest, but skin takes no green or blue."""
+def _tempered(weights: Tensor, colors: Tensor, sources: Tensor) -> Tensor:
+    """Weights in which a colour counts by its presence more than by its area."""
+    members = soft_assignment(nearness(colors, sources) / (4 * CHOICE.softness))
+    tempered = weights * ((members @ weights[:, None] + 0.01) ** (CHOICE.coverage - 1) * members).sum(0)
+    return tempered / tempered.sum()
+
+
+def _logits(toned: Tensor, person: Tensor, pigments: Tensor, sources: Tensor, mixing: float) -> Tensor:
+    """A colour takes the pigment whose source colour is nearest, but a person takes no green or blue."""
     cool = (0.6 + 6 * pigments[1] - 12 * pigments[2]).clamp(0, 1)[:, None]
     near = nearness(toned * IMPORTANCE, sources * IMPORTANCE) / (CHOICE.softness * (1 + mixing))
-    return near - FLESH.cool_penalty * cool * skin
+    return near - FLESH.cool_penalty * cool * person
 
 
-def _transport_bias(logits: Tensor, weights: Tensor, palette: Palette) -> Tensor:
-    """Damped Sinkhorn steps: a photo leans towards the style's proportions, and need not reach them."""
+def _transport_bias(logits: Tensor, weights: Tensor, tones: Tensor, palette: Palette) -> Tensor:
+    """Damped Sinkhorn steps: a photo leans towards the style's proportions, and need not reach them.
+
+    Only hues are traded. What pigments of one tone have in common is taken out, or a dark photo would be made pale.
+    """
     wanted = (palette.shares + 1e-4).log()[:, None]
-    bias = torch.zeros_like(wanted)
+    bias, peers = torch.zeros_like(wanted), soft_assignment(-((tones[:, None] - tones) / CHOICE.same_tone).square()).T
     for _ in range(CHOICE.sinkhorn_steps):
         used = soft_assignment(logits + bias) @ weights[:, None]
         bias = palette.transport_strength * (bias + wanted - (used + 0.01).log())
+        bias = bias - peers @ bias
     return bias
 
 
@@ -96,9 +127,20 @@ def _shading(mixing: float, colorful: Tensor) -> Tensor:
     return torch.stack([light, colorful * chroma, colorful * chroma])[:, None]
 
 
-def _with_flesh(painted: Tensor, toned: Tensor, colorful: Tensor) -> Tensor:
-    flesh = torch.cat([toned[:1], FLESH.own_chroma * _NODES[1:] + torch.tensor(FLESH.warmth)[:, None]])
-    return painted.lerp(flesh, FLESH.pull * colorful * _NODES_SKIN * (5 * _NODES[:1] - 0.6).clamp(0, 1))
+def _shadow(colors: Tensor) -> Tensor:
+    return (2 - 2 * colors[:1] / FLESH.shadow).clamp(0, 1)
+
+
+def _held_tone(light: Tensor, held: Tensor, tones: Tensor, palette: Palette) -> Tensor:
+    """What may be skin keeps to the tone curve, whichever pigment it takes. A deep shadow is no lighter than that."""
+    capped = held.maximum(_shadow(_NODES))
+    curve = tone_curve(_NODES[:1], capped, tones, palette.shares, palette.transport_strength)
+    return light.lerp(curve, FLESH.own_tone * torch.where(light > curve, capped, held))
+
+
+def _flesh_chroma(chroma: Tensor, skin: Tensor) -> Tensor:
+    flesh = FLESH.own_chroma * _NODES[1:] + torch.tensor(FLESH.warmth)[:, None]
+    return chroma.lerp(flesh, FLESH.pull * skin * (6 * _NODES[:1] - 0.3).clamp(0, 1))
 
 
 def _nodes() -> Tensor:
@@ -109,4 +151,3 @@ def _nodes() -> Tensor:
 
 
 _NODES = _nodes()
-_NODES_SKIN = like_skin(_NODES)

@@ -17,6 +17,7 @@ from mogao.render import finish, finish_fused, strokes, strokes_fused
 from mogao.render.brush import lay_strokes
 from mogao.render.fine_lines import trace_fine_lines
 from mogao.render.layers import Materials, RenderLayers
+from mogao.render.tones import without_drift
 from mogao.render.wall import IDENTITY, Similarity
 from mogao.settings import Settings
 
@@ -44,12 +45,13 @@ class Renderer(nn.Module):
     ) -> RenderLayers:
         """`photo` and `noise` are what the network was given, and `size` is theirs before any padding.
 
-        `gain`, [batch], is how much the photo was brightened for the network, which is undone here.
+        `gain`, [batch], is how much that photo had been brightened, which is undone here.
         The layers lie on the device of the materials.
         """
         height, width = size or (photo.shape[2], photo.shape[3])
         table, surface, texture = materials
-        planes = drawing.planes.clone(memory_format=torch.channels_last)
+        with torch.autocast(photo.device.type, enabled=False):
+            planes = drawing.planes.clone() if drawing.finished else without_drift(drawing.planes, photo)
         if drawing.fine_lines is not None:
             planes[:, 3:] = trace_fine_lines(drawing.planes, drawing.fine_lines)
         if drawing.stroke_map is not None and drawing.brush is not None:

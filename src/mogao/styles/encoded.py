@@ -67,7 +67,9 @@ class Style:
 @torch.no_grad()
 def encode(spec: StyleSpec, network: Network, device: torch.device, model: str) -> Style:
     """`network` reads the style's picture. A style with a network of its own uses that, unless this one knows it."""
-    if spec.network is None:
+    if spec.stored_encoding and spec.stored_encoding[0] == model:
+        encoding = {key: x.to(device) for key, x in spec.stored_encoding[1].items()}
+    elif spec.network is None:
         encoding = network.encode(*(x.to(device) for x in spec.network_input()))
     else:
         network = network if spec.collection in network.collections else spec.network.to(device)

@@ -13,7 +13,7 @@ from torch import Tensor
 from mogao.color.palette import Palette, find_palette, sample_colors
 from mogao.errors import MogaoError
 from mogao.media.pictures import Picture
-from mogao.models.network import Network, StyleParams
+from mogao.models.network import Encoding, Network, StyleParams
 from mogao.models.weights import SHIPPED, load_weights
 from mogao.render.layers import Surface
 from mogao.render.stroke_texture import TEXTURE_SOURCE_SIDE, make_stroke_texture
@@ -36,6 +36,9 @@ class StyleSpec(NamedTuple):
     collection: str = ""
     designed: bool = False
     """The palette was chosen for painting with, and not found in a picture."""
+    stored_texture: Tensor | None = None
+    stored_encoding: tuple[str, Encoding] | None = None
+    """A style file has only a quilt for its picture. These come from the real one, by the weights named."""
 
     def network_input(self) -> tuple[Tensor, Tensor]:
         """The arguments of `Network.encode`."""
@@ -45,11 +48,13 @@ class StyleSpec(NamedTuple):
     def stroke_texture(self) -> Tensor | None:
         if self.picture is None or not self.params.strokes:
             return None
-        return self.params.strokes * make_stroke_texture(self.picture)
+        texture = make_stroke_texture(self.picture) if self.stored_texture is None else self.stored_texture
+        return self.params.strokes * texture
 
     def fingerprint(self) -> str:
         tensors = [*self.palette, torch.tensor([*self.params, *self.surface])]
-        tensors += [] if self.picture is None else [self.picture]
+        tensors += [x for x in (self.picture, self.stored_texture) if x is not None]
+        tensors += self.stored_encoding[1].values() if self.stored_encoding else []
         tensors += self.network.state_dict().values() if self.network else []
         return hashlib.sha256(
             b"".join(x.cpu().numpy().tobytes() for x in tensors) + self.collection.encode()

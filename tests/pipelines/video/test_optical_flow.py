@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from mogao.pipelines.video.optical_flow import PATCH, STEP, Motion, carry, find_motion, pyramid
+from mogao.pipelines.video.optical_flow import PATCH, STEP, Motion, find_motion, pyramid, warp
 from mogao.pipelines.video.temporal import _CUT
 
 HEIGHT, WIDTH = 200, 300
@@ -59,7 +59,7 @@ def test_little_matches_across_a_cut(other):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 300), (17, 5), (49, 47)])
 def test_any_size(shape):
     pixels = np.random.default_rng(0).integers(0, 256, (*shape, 4), np.uint8)
-    assert np.array_equal(carry(pixels.astype(np.float32), between(pixels, pixels)), pixels)
+    assert np.array_equal(warp(pixels.astype(np.float32), between(pixels, pixels)), pixels)
 
 
 @pytest.mark.parametrize("scale", [1, 2])
@@ -71,6 +71,6 @@ def test_carrying_is_catmull_rom_interpolation(scale):
         return cubic @ np.eye(length)[nodes.clip(0, length - 1)]
 
     earlier = np.random.default_rng(0).random((21, 34, 4), np.float32)
-    carried = carry(earlier, Motion(np.full((2, 3), 2.3 - 1.6j, np.complex64), 1, 0, 1), scale)
+    carried = warp(earlier, Motion(np.full((2, 3), 2.3 - 1.6j, np.complex64), 1, 0, 1), scale)
     expected = np.einsum("ab,cd,bde->ace", weights(21, -1.6 / scale), weights(34, 2.3 / scale), earlier, optimize=True)
     assert np.abs(carried - expected).max() < 1e-4

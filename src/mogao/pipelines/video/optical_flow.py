@@ -148,15 +148,15 @@ def _prefer(now: np.ndarray, before: np.ndarray, camera: np.ndarray, flow: np.nd
                 flow[row, column] = camera[row, column]
 
 
-def carry(earlier: np.ndarray, motion: Motion, scale: int = 1) -> np.ndarray:
+def warp(earlier: np.ndarray, motion: Motion, scale: int = 1) -> np.ndarray:
     """Move float32 [h, w, 4], which is `scale` times smaller than the frame before, to where things are now."""
     out = np.empty_like(earlier)
-    parallel(_carry, len(out), earlier, motion.flow, scale, out)
+    parallel(_warp, len(out), earlier, motion.flow, scale, out)
     return out
 
 
 @kernel
-def _carry(first: int, last: int, earlier: np.ndarray, flow: np.ndarray, scale: int, out: np.ndarray) -> None:
+def _warp(first: int, last: int, earlier: np.ndarray, flow: np.ndarray, scale: int, out: np.ndarray) -> None:
     h, w = earlier.shape[:2]
     nodes = (np.arange(max(h, w)) * scale + (scale - PATCH) / 2) / STEP
     work = np.empty((2, w), f32)

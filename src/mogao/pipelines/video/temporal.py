@@ -11,7 +11,7 @@ from torch import Tensor
 from mogao.kernels.defaults import torch_defaults
 from mogao.kernels.jit import kernel
 from mogao.pipelines.drawing import draw
-from mogao.pipelines.video.optical_flow import Motion, carry, find_motion, pyramid
+from mogao.pipelines.video.optical_flow import Motion, find_motion, pyramid, warp
 from mogao.render.layers import RenderLayers
 from mogao.render.wall import IDENTITY, Similarity
 from mogao.styles.encoded import Style
@@ -19,7 +19,7 @@ from mogao.styles.encoded import Style
 _CUT = 1 / 3  # Across a cut, about a sixth of the patches match by chance; in fast action, at least half.
 _KEPT = 0.85  # The most that a frame takes from the drawing before.
 _TOLERANCE = 10.0  # Levels by which the photo may change before none of the old drawing is kept.
-_INK_GAIN = 0.105  # Resampling halfway between pixels blunts the ink's field by this much, and a fine line would fade.
+_INK_GAIN = 0.1  # Resampling halfway between pixels blunts the ink's field by this much, and a fine line would fade.
 _COLOR_SECONDS = 2.0
 _PLAIN = 20.0  # A frame whose luma deviates by less, as in a fade from black, has little say in the colours.
 _MOST_ZOOM = 1.25  # The wall follows a zoom this far, and no further, so that its grain stays the same size.
@@ -50,7 +50,7 @@ class Shot:
             return self._layers
 
         self._placement = _followed(self._placement, motion, complex(working.shape[1], working.shape[0]) / 2)
-        seen = torch.from_numpy(carry(self._seen.numpy(), motion, 2))
+        seen = torch.from_numpy(warp(self._seen.numpy(), motion, 2))
         kept = _KEPT * _agreement(photo, seen)
         self._seen = photo.lerp(seen, kept[..., None])
         renewed = -math.expm1(-seconds / _COLOR_SECONDS)
@@ -58,7 +58,7 @@ class Shot:
         learnt = float(renewed * shown / self._evidence)
 
         def steadied(new: Tensor, old: Tensor) -> Tensor:
-            warped = torch.from_numpy(carry(old[0].permute(1, 2, 0).contiguous().numpy(), motion))
+            warped = torch.from_numpy(warp(old[0].permute(1, 2, 0).contiguous().numpy(), motion))
             share, blur = (F.interpolate(x[None, None], new.shape[2:]) for x in (kept, _resampling(motion)))
             warped[..., 3] *= 1 + _INK_GAIN * blur[0, 0]
             return new.lerp(warped.permute(2, 0, 1)[None], share)
@@ -71,9 +71,9 @@ class Shot:
 
 
 def _resampling(motion: Motion) -> Tensor:
-    """For each patch, 0 if it moved by whole pixels, as in a still shot, and 1 if by a half each way."""
+    """For each patch, 0 if it moved by whole pixels, as in a still shot, and 1 if by a half."""
     between = torch.view_as_real(torch.from_numpy(motion.flow)) % 1
-    return (4 * between * (1 - between)).mean(2)
+    return (4 * between * (1 - between)).amax(2)
 
 
 def _followed(placement: Similarity, motion: Motion, center: complex) -> Similarity:

@@ -5,7 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.filters import blur, length, luma, slopes
-from mogao.color.opponent import TO_OPPONENT, like_skin
+from mogao.color.opponent import TO_OPPONENT
+from mogao.color.skin import like_skin
 from mogao.training.targets.streamlines import along, displaced, normals
 
 

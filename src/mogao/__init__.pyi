@@ -1,0 +1,13 @@
+from .conservation.recolorer import Recolorer as Recolorer
+from .conservation.recolorer import recolor as recolor
+from .conservation.regions import Region as Region
+from .errors import MogaoError as MogaoError
+from .evaluation.scoring import evaluate as evaluate
+from .pipelines.export import export_onnx as export_onnx
+from .pipelines.files import paint_file as paint_file
+from .pipelines.files import paint_folder as paint_folder
+from .pipelines.stylizer import Stylizer as Stylizer
+from .pipelines.stylizer import stylize as stylize
+from .pipelines.video.frames import paint_frames as paint_frames
+from .scan import selective_scan as selective_scan
+from .training.learning import learn as learn
