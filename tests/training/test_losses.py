@@ -16,7 +16,7 @@ def test_gram_distance_is_eq_17_under_autocast_too():
 
     expected = np.mean([np.linalg.norm(gram(made[i].numpy()) - gram(wanted[i // 2].numpy())) ** 2 for i in range(4)])
     with torch.autocast("cpu", torch.bfloat16):
-        assert gram_distance(made, wanted).item() == pytest.approx(expected, rel=1e-4)
+        assert gram_distance([made, 2 * made], [wanted, 2 * wanted]).item() == pytest.approx(17 * expected, rel=1e-4)
 
 
 def test_haar_details_are_the_products_of_the_two_filters():

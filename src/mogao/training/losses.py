@@ -1,5 +1,7 @@
 """The losses of Dh-Mamba's §3.6 and §4.5.3. Each is a mean over the batch, in float32 whatever the autocast."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -8,9 +10,9 @@ from mogao.color.hsv import to_hsv
 from mogao.evaluation.metrics import gram, gram_loss
 
 
-def gram_distance(made: Tensor, wanted: Tensor) -> Tensor:
-    """One term of Eq 17 or Eq 18. Each of `wanted` serves a run of neighbours in `made`."""
-    return gram_loss([gram(made)], [gram(wanted)])
+def gram_distance(made: Sequence[Tensor], wanted: Sequence[Tensor]) -> Tensor:
+    """Eq 17 or Eq 18, from the features of each layer or band."""
+    return gram_loss([gram(x) for x in made], [gram(x) for x in wanted])
 
 
 def haar_details(x: Tensor) -> list[Tensor]:

@@ -32,7 +32,7 @@ BUILT_IN = Path(__file__).parent / "recipes"
 NETWORKS = BUILT_IN / "networks"
 """Configurations that a recipe can name as its `network.base`."""
 
-Share = Annotated[float, Field(ge=0, lt=1)]
+BelowOne = Annotated[float, Field(ge=0, lt=1)]
 Side = Annotated[int, Field(ge=16, le=4096)]
 Choice = TypeVar("Choice")
 
@@ -45,7 +45,7 @@ class Sampling(Section):
     sides: tuple[Side, ...] = Field(default=(256,), min_length=1)
     flip: bool = True
     order: Literal["shuffled", "sequential"] = "shuffled"
-    held_out: Share = 0
+    held_out: BelowOne = 0
 
     @model_validator(mode="after")
     def _crop_fits(self) -> Self:
@@ -59,11 +59,11 @@ class Optimization(Section):
 
     name: Literal["adamw", "muon"] = "adamw"
     lr: PositiveFloat = 1e-4
-    betas: tuple[Share, Share] = (0.9, 0.999)
-    momentum: Share = 0.9
+    betas: tuple[BelowOne, BelowOne] = (0.9, 0.999)
+    momentum: BelowOne = 0.9
     weight_decay: NonNegativeFloat = 0
     clip: NonNegativeFloat = 0
-    ema: Share = 0
+    ema: BelowOne = 0
 
 
 class Schedule(Section):

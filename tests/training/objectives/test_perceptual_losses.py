@@ -2,7 +2,12 @@ import numpy as np
 import torch
 from scipy.spatial.distance import cdist
 
-from mogao.training.objectives.perceptual_losses import content_distance, nearest_distance, texture_distance, unit
+from mogao.training.objectives.perceptual_losses import (
+    content_distance,
+    nearest_distance,
+    rms_normalized,
+    texture_distance,
+)
 
 
 def features(seed):
@@ -24,7 +29,7 @@ def test_texture_knows_no_place_and_counts_contrast_only_when_asked():
 
 
 def test_content_counts_only_where_it_has_weight():
-    photo, weight = unit(features(0)), torch.zeros(2, 1, 32, 32)
+    photo, weight = rms_normalized(features(0)), torch.zeros(2, 1, 32, 32)
     made = torch.cat([photo[:, :, :4], -photo[:, :, 4:]], 2)
     weight[0, :, :16], weight[1, :, 16:] = 3, 5
     np.testing.assert_allclose(content_distance(made, photo, weight), [0, 4], atol=1e-3)

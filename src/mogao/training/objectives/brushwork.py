@@ -21,7 +21,12 @@ from mogao.training.objectives import regularizers
 from mogao.training.objectives.base import Batch, Losses, Objective, ObjectiveSettings, Outcome
 from mogao.training.objectives.feature_critic import Critic
 from mogao.training.objectives.pairs import Pairs, paired
-from mogao.training.objectives.perceptual_losses import content_distance, nearest_distance, texture_distance, unit
+from mogao.training.objectives.perceptual_losses import (
+    content_distance,
+    nearest_distance,
+    rms_normalized,
+    texture_distance,
+)
 
 LARGE = 1.75
 """Every third step paints half as many photos, this much larger, so that the marks also read from further off."""
@@ -80,14 +85,17 @@ class BrushworkObjective(Objective):
                 calm, face = regularizers.calm(photo), regularizers.face(photo)
         drawn, unsteadiness = self._drawn(network, photo, pairs, twins=(len(photo) + 3) // 4)
         with torch.autocast(photo.device.type, enabled=False):
-            held = self._held(photo, drawn, taught, calm, face) | {"steady": self.settings.steady * unsteadiness}
+            penalties = self._regularization(photo, drawn, taught, calm, face)
+            penalties["steady"] = self.settings.steady * unsteadiness
         # The real pictures count for little in a sky or a face, and for nothing at the border.
         gradient_mask = (1 - 0.75 * regularizers.enlarged(calm.maximum(face))) * regularizers.inside(photo, 3)
         painting = drawn.painting.detach().clamp(0, 1) + gradient_mask * (drawn.painting - drawn.painting.detach())
-        views = painting, photo, 1 + 1.2 * regularizers.enlarged(face)
-        made, photo, weight = (_part(x, pairs.uniform[:, 0], 0.65, pairs.real.shape[2]) if large else x for x in views)
-        losses, critic = self._compared(made, photo, weight, pairs)
-        return Outcome(held | losses, critic)
+        views = [painting, photo, 1 + 1.2 * regularizers.enlarged(face)]
+        if large:
+            views = [_random_crop(x, pairs.uniform[:, 0], 0.65, pairs.real.shape[2]) for x in views]
+        made, photo, weight = views
+        losses, critic = self._style_losses(made, photo, weight, pairs)
+        return Outcome(penalties | losses, critic)
 
     def _pairs(self, batch: Batch, large: bool, generator: torch.Generator) -> Pairs:
         count = (len(batch.content) + large) // (1 + large)
@@ -120,7 +128,7 @@ class BrushworkObjective(Objective):
             layers = Renderer.layers(held, photo, grain, materials, pairs.gain.flatten(), placement=placement)
         return Drawn(drawing, Renderer(clamp=False)(layers)), unsteadiness
 
-    def _held(self, photo: Tensor, drawn: Drawn, taught: Drawn, calm: Tensor, face: Tensor) -> Losses:
+    def _regularization(self, photo: Tensor, drawn: Drawn, taught: Drawn, calm: Tensor, face: Tensor) -> Losses:
         weights, change = self.settings, drawn.drawing.color - taught.drawing.color
         repainted, skin = drawn.painting - taught.painting, regularizers.enlarged(face)
         masses = (F.avg_pool2d(repainted, regularizers.BLOCK).square() + 1e-3).sqrt() * (1 + face)
@@ -138,16 +146,17 @@ class BrushworkObjective(Objective):
             "fields": weights.fields * maps_distance(drawn.drawing, taught.drawing).sum() / 2,
         }
 
-    def _compared(self, made: Tensor, photo: Tensor, weight: Tensor, pairs: Pairs) -> Outcome:
+    def _style_losses(self, made: Tensor, photo: Tensor, weight: Tensor, pairs: Pairs) -> Outcome:
         weights, side = self.settings, made.shape[2] // 16 * dino.PATCH
         made, photo, real = (torch.lerp(luma(x), x, pairs.colored) for x in (made, photo, _floats(pairs.real)))
 
         def seen(picture: Tensor, uniform: Tensor) -> tuple[list[Tensor], list[Tensor]]:
-            features = self.vgg(picture, STYLE_TAPS)
-            return features, [unit(x) for x in (*features[2:], *self.dino(_part(picture, uniform, 0.7, side)))]
+            features, crop = self.vgg(picture, STYLE_TAPS), _random_crop(picture, uniform, 0.7, side)
+            return features, [rms_normalized(x) for x in (*features[2:], *self.dino(crop))]
 
         with torch.no_grad():
-            (theirs, true), own = seen(real, pairs.uniform[:, 3]), [unit(x) for x in self.vgg(photo, STYLE_TAPS[2:])]
+            theirs, true = seen(real, pairs.uniform[:, 3])
+            own = [rms_normalized(x) for x in self.vgg(photo, STYLE_TAPS[2:])]
             summary = torch.cat([x.float().mean((2, 3)) for x in true[-2:]], 1)
         (ours, judged), colored = seen(made, pairs.uniform[:, 4]), pairs.colored.flatten()
         content = [content_distance(a, b, weight) for a, b in zip(judged, own, strict=False)]
@@ -175,7 +184,7 @@ def _floats(pixels: Tensor) -> Tensor:
     return pixels.to(torch.float32, memory_format=torch.channels_last) / 255
 
 
-def _part(pictures: Tensor, uniform: Tensor, least: float, side: int) -> Tensor:
+def _random_crop(pictures: Tensor, uniform: Tensor, least: float, side: int) -> Tensor:
     """A square of each picture, at least this share of its side, resampled. `uniform` is [batch, 3]."""
     share, place = least + (1 - least) * uniform[:, None, None, :1].sqrt(), 2 * uniform[:, None, None, 1:] - 1
     steps = (2 * torch.arange(side, device=pictures.device) + 1) / side - 1

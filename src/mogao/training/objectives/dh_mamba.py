@@ -54,8 +54,8 @@ class PaperObjective(Objective):
             (content,), style = self.vgg(batch.content, [CONTENT_LAYER]), self.vgg(batch.style, weights.style_layers)
         losses = {
             "content": weights.content * F.mse_loss(made.float(), content.float()),  # Eq 16
-            "style": weights.style * _grams(textures, style),  # Eq 17
-            "wavelet": weights.wavelet * _grams(haar_details(painted), haar_details(batch.style)),  # Eq 18
+            "style": weights.style * gram_distance(textures, style),  # Eq 17
+            "wavelet": weights.wavelet * gram_distance(haar_details(painted), haar_details(batch.style)),  # Eq 18
             "tv": weights.tv * total_variation(painted),
         }
         if gates := [tensor.float() for key, tensor in encoding.items() if key.endswith(".gates")]:
@@ -77,10 +77,6 @@ def load_loss_network(name: str, folder: Path | None) -> VGG:
         substitute = load_vgg("vgg16", folder)
         warnings.warn(f"using vgg16 in place of {name} for the losses: {error}", stacklevel=2)
         return substitute
-
-
-def _grams(made: list[Tensor], wanted: list[Tensor]) -> Tensor:
-    return torch.stack([gram_distance(a, b) for a, b in zip(made, wanted, strict=True)]).sum()
 
 
 def _mapping(network: DhMamba, batch: Batch, branch: int) -> Tensor:

@@ -5,26 +5,25 @@ it looks best with clean contours, and only a little of the real murals' handlin
 """
 
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
 import torch
 import torch.nn.functional as F
-from pydantic import Field
 from torch import Tensor
 
 from mogao.color.filters import luma
 from mogao.errors import MogaoError
 from mogao.models.network import Drawing, Network
 from mogao.models.weights import load_weights, weights_path
+from mogao.settings import Share
 from mogao.storage import file_hash
 from mogao.styles.spec import STYLE_SIDE, pixel_spec
 from mogao.training.losses import total_variation
 from mogao.training.objectives import regularizers
 from mogao.training.objectives.base import Batch, Objective, ObjectiveSettings, Outcome, inked
 from mogao.training.objectives.brushwork import maps_distance
-from mogao.training.objectives.pairs import as_bytes, as_pixels, built_in_murals
+from mogao.training.objectives.pairs import as_bytes, built_in_murals, channels_last
 
-Share = Annotated[float, Field(ge=0, le=1)]
 _GRAIN = 0.014  # the boldest that a mark in a sky may be
 
 
@@ -78,7 +77,7 @@ class DistillObjective(Objective):
         """What the network draws, what it should, and where the photo is calm. The first style is a built-in one."""
         photo, built_in = batch.content, built_in_murals()
         with torch.autocast("cpu", enabled=False):
-            pixels = [as_pixels(as_bytes(style.cpu())) for style in batch.style[1:]]
+            pixels = [channels_last(as_bytes(style.cpu())) for style in batch.style[1:]]
             specs = [built_in[step % len(built_in)], *map(pixel_spec, pixels)]
         shown = torch.cat([F.interpolate(spec.network_input()[0], STYLE_SIDE) for spec in specs]).to(photo)
         style_params = torch.tensor([spec.params for spec in specs]).to(photo)

@@ -45,9 +45,9 @@ class MuralObjective(Objective):
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
         style_params = torch.rand(len(batch.style), len(StyleParams._fields), generator=generator).to(batch.style)
         style_params[:, 2] = (1.6 * style_params[:, 2] - 0.6).clamp(min=0)  # most styles show no strokes
-        return Outcome(self._copying(batch, *_drawn(network, batch, style_params), batch.paired(style_params)))
+        return Outcome(self._target_losses(batch, *_drawn(network, batch, style_params), batch.paired(style_params)))
 
-    def _copying(self, batch: Batch, drawing: Drawing, wanted: Tensor, style_params: Tensor) -> Losses:
+    def _target_losses(self, batch: Batch, drawing: Drawing, wanted: Tensor, style_params: Tensor) -> Losses:
         # The palette lifts the shadows, so an error there shows more.
         error = (drawing.color - wanted[:, :3]) / (0.5 + luma(wanted))
         weights, missed = self.settings, wanted.new_tensor(self.settings.missed_ink)

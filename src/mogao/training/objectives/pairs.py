@@ -52,10 +52,10 @@ def paired(photos: Tensor, styles: Tensor, generator: torch.Generator) -> Pairs:
 def _pair(photo: Tensor, style: Tensor, color: bool, generator: torch.Generator) -> Pairs:
     curve, tint = torch.randn(4, 1, 1, generator=generator).split([1, 3])
     photo, real = as_bytes(photo ** (0.15 * curve).exp() * (0.04 * tint).exp()), as_bytes(style)
-    spec, uniform = pixel_spec(as_pixels(real)), float(torch.rand((), generator=generator))
+    spec, uniform = pixel_spec(channels_last(real)), float(torch.rand((), generator=generator))
     if not spec.params.strokes and uniform < BUILT_IN_SHARE:
         spec = built_in_murals()[int(uniform / BUILT_IN_SHARE * len(built_in_murals()))]
-    sample, texture = sample_colors(as_pixels(photo), SAMPLE_SIDE), spec.stroke_texture()
+    sample, texture = sample_colors(channels_last(photo), SAMPLE_SIDE), spec.stroke_texture()
     return Pairs(
         photo,
         as_bytes(F.interpolate(spec.network_input()[0], style.shape[1:])[0]),
@@ -79,5 +79,5 @@ def as_bytes(rgb: Tensor) -> Tensor:
     return (rgb.clamp(0, 1) * 255).round().byte().contiguous()
 
 
-def as_pixels(planes: Tensor) -> np.ndarray:
+def channels_last(planes: Tensor) -> np.ndarray:
     return planes.permute(1, 2, 0).contiguous().numpy()

@@ -7,7 +7,7 @@ from torch import Tensor
 from mogao.layers.basic import moments
 
 
-def unit(features: Tensor) -> Tensor:
+def rms_normalized(features: Tensor) -> Tensor:
     """Each place's features with a mean square of 1."""
     with torch.autocast(features.device.type, enabled=False):
         norm = torch.linalg.vector_norm(features, dim=1, keepdim=True, dtype=torch.float32)
@@ -15,7 +15,7 @@ def unit(features: Tensor) -> Tensor:
 
 
 def content_distance(made: Tensor, photo: Tensor, weight: Tensor) -> Tensor:
-    """Between `unit` features, with a `weight` for each place, at any size."""
+    """Between `rms_normalized` features, with a `weight` for each place, at any size."""
     weight = F.adaptive_avg_pool2d(weight, made.shape[-1])
     return ((made - photo).square().mean(1, keepdim=True) * weight).mean((1, 2, 3)) / weight.mean((1, 2, 3))
 
@@ -32,7 +32,7 @@ def nearest_distance(made: Tensor, real: Tensor) -> Tensor:
 
     So a sky is compared with the calm parts of a style, and not with all of it.
     """
-    ours, theirs = (unit(x - x.mean((2, 3), keepdim=True)) for x in (made, real))
+    ours, theirs = (rms_normalized(x - x.mean((2, 3), keepdim=True)) for x in (made, real))
     step = max(ours.shape[2] // 32, 1)
     likeness = ours[..., ::step, ::step].flatten(2).mT @ theirs.flatten(2)
     best = [likeness.max(axis).values.float().mean(1) / ours.shape[1] for axis in (2, 1)]

@@ -80,7 +80,7 @@ class PolishObjective(SketchObjective):
             tables = torch.stack([palette.table(sample_colors(each, SAMPLE_SIDE)) for each in pixels]).to(photos.device)
         materials = Materials(tables, tables.new_tensor([self.spec.surface] * len(photos)))
         painted = Renderer()(Renderer.layers(drawing, photos, noise, materials))
-        return self._copying(batch, drawing, wanted, style_params), F.avg_pool2d(painted, ZOOM)
+        return self._target_losses(batch, drawing, wanted, style_params), F.avg_pool2d(painted, ZOOM)
 
 
 def _moments(features: Tensor) -> Tensor:

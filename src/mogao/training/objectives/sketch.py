@@ -25,7 +25,7 @@ class SketchObjective(MuralObjective):
     settings: SketchSettings
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
-        return Outcome(self._copying(batch, *self._sketched(network, batch, self._in_turn(batch, step))))
+        return Outcome(self._target_losses(batch, *self._sketched(network, batch, self._in_turn(batch, step))))
 
     def preview(self, network: Network, batch: Batch) -> list[Tensor]:
         drawing, wanted, _ = self._sketched(network, batch, self._in_turn(batch, 0))
