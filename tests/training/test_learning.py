@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import mogao
 from mogao.cli.app import run
@@ -41,7 +41,7 @@ def test_a_file_of_one_picture_paints_as_the_picture_does(learn, data):
     assert learn(data / "murals/0.png", "-o", data / "one.mogao")[0] == 0
     photo = np.array(Image.open(data / "photos/0.png"))
     by_file, by_picture = (mogao.stylize(photo, data / name, brush=4) for name in ("one.mogao", "murals/0.png"))
-    assert np.array_equal(by_file, by_picture)
+    assert np.abs(by_file - by_picture.astype(int)).mean() < 0.5  # the file's strokes are rounded to 8 bits
 
 
 def test_a_collection_gives_the_pigments_of_all_its_pictures_and_names_a_bad_one(learn, data):
@@ -105,10 +105,14 @@ def test_fine_tuning_ends_when_its_time_is_up(brief, learn, data, networks):
 def test_minutes_on_murals_start_flat_and_come_nearer(brief, data, monkeypatch):
     """By the distance alone, the grain of these walls is nearest to an oil painter's dabs."""
     (data / "walls").mkdir()
-    grain = np.random.default_rng(0).normal(0, 12, (128, 128, 1)).repeat(2, 0).repeat(2, 1)
-    for name in ("chelsea", "china"):
-        mural = mogao.stylize(np.array(Image.open(SAMPLES / f"{name}.jpg").resize((256, 256))), "dunhuang")
-        Image.fromarray((mural + grain).clip(0, 255).astype(np.uint8)).save(data / f"walls/{name}.png")
+    rng = np.random.default_rng(0)
+    for number in range(2):
+        wall = Image.new("RGB", (256, 256), "#e3d0ad")
+        for pigment in ["#c0583a", "#5a977e", "#f1e6cd", "#6d97ac", "#963c2c"] * 6:
+            corner = rng.integers(-30, 226, 2)
+            ImageDraw.Draw(wall).ellipse([*corner, *corner + rng.integers(20, 90, 2)], pigment, "#6b2b1d", 2)
+        grain = rng.normal(0, 20, (64, 64, 1)).repeat(4, 0).repeat(4, 1)
+        Image.fromarray((np.array(wall) + grain).clip(0, 255).astype(np.uint8)).save(data / f"walls/{number}.png")
     monkeypatch.setattr(fine_tuning, "REVIEW_SECONDS", 90)
     lines = []
     mogao.learn(data / "walls", data / "s.mogao", 1.5, say=lines.append)
