@@ -63,7 +63,7 @@ def studio_page(**options: Any) -> Iterator[Page]:
 
 
 def settle(page: Page) -> None:
-    page.wait_for_selector("#desk[aria-busy=false]")
+    page.wait_for_selector("#desk[aria-busy=false]", state="attached")
 
 
 def choose(page: Page, button: str, file: Path) -> None:

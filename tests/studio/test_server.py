@@ -1,14 +1,17 @@
 import gc
 import io
 import json
+import shlex
 import struct
 import time
+import unicodedata
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
 from threading import Event
 from urllib.parse import quote, unquote
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -19,20 +22,21 @@ from mogao.cli.app import run
 from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.media import vips
 from mogao.studio import downloads, uploads
+from mogao.studio.api import routes
 from mogao.studio.work import Stylize
-from mogao.styles.spec import built_in_source
+from mogao.styles.spec import built_in_spec
 from mogao.styles.style_file import save_style
 
 
 class Client:
-    def __init__(self, port):
-        self.port = port
+    def __init__(self, server):
+        self.port, self.secret = server.port, server.secret
 
     def ask(self, method, path, body=None, **headers):
         if isinstance(body, dict):
             body, headers = json.dumps(body), {"Content-Type": "application/json", **headers}
         connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
-        connection.request(method, path, body, headers)
+        connection.request(method, path, body, {"Authorization": f"Bearer {self.secret}"} | headers)
         response = connection.getresponse()
         response.body = response.read()
         connection.close()
@@ -50,16 +54,16 @@ class Client:
         assert response.status == 200, response.body
         return pixels(response.body), json.loads(unquote(response.headers["Mogao-About"]))
 
-    def download(self, order):
-        path = f"/api/downloads/{self.ask('POST', '/api/downloads', order).json['key']}"
+    def download(self, order, part="result"):
+        path = f"/api/downloads/{self.ask('POST', f'/api/downloads?part={part}', order).json['key']}"
         while not self.ask("GET", path).json["done"]:
             time.sleep(0.05)
         return self.ask("GET", f"{path}/file").body
 
 
 @pytest.fixture
-def client(port):
-    return Client(port)
+def client(server):
+    return Client(server)
 
 
 def pixels(data):
@@ -107,7 +111,7 @@ def test_so_has_a_recoloring(client, picture, run_shown, ending, extra):
         "task": "recolor",
         "photo": client.key(sixteen_bits("wall.tif")),
         "references": [client.key(picture("-fresh.png", 1))],
-        "mask": client.key(picture("mask.png", 2, mode="L")),
+        "mask": {"loaded": client.key(picture("mask.png", 2, mode="L"))},
         "pins": ["5a4034=b8452a"],
         "controls": {"strength": 0.9},
         "format": ending,
@@ -123,26 +127,29 @@ def test_the_preview_is_close_to_the_download_and_the_loupe_is_exact(client, pic
     order = {
         "photo": client.key(picture("photo.png", size=(900, 600))),
         "style": client.key(picture("mural.png", 1)),
-        "mask": client.key(picture("mask.png", 2, mode="L")),
+        "mask": {"loaded": client.key(picture("mask.png", 2, mode="L"))},
         "controls": {"color": 0.6, "hue": 0.5, "saturation": 0.8, "value": 0.9, "brush": 2, "size": 600},
     }
     preview, about = client.preview(order)
     full = pixels(run_shown(about["command"]).read_bytes())
     assert delta_e(srgb_to_lab(preview / 255), srgb_to_lab(full / 255)).mean() < 1.5
-    for place, part in ("x=0.5&y=0.25", full[80:120, 280:320]), ("x=1&y=0", full[:40, -40:]):
-        assert np.array_equal(pixels(client.ask("POST", f"/api/loupe?{place}&side=40", order).body), part)
+    path = "/api/detail?left=280&top=80&width=40&height=30"
+    assert np.array_equal(pixels(client.ask("POST", path, order).body), full[80:110, 280:320])
+    original = pixels(client.ask("POST", f"{path}&original=true", order).body)
+    assert np.array_equal(original, np.array(Image.open("photo.png"))[80:110, 280:320])
+    assert pixels(client.ask("POST", f"{path}&shrink=2", order).body).shape == (15, 20, 3)
 
 
 def test_a_style_file_serves_although_it_has_a_built_in_name(client, picture, run_shown):
-    save_style(built_in_source("oxidized"), Path("dunhuang"))
+    save_style(built_in_spec("oxidized"), Path("dunhuang"))
     order = {"photo": client.key(picture("photo.png")), "controls": {"brush": 4}}
-    order["style"] = client.ask("POST", "/api/uploads?name=dunhuang&style=true", Path("dunhuang").read_bytes()).json[
+    order["style"] = client.ask("POST", "/api/uploads?name=dunhuang&role=style", Path("dunhuang").read_bytes()).json[
         "key"
     ]
     command = client.preview(order)[1]["command"]
     assert np.array_equal(pixels(client.download(order)), pixels(run_shown(command).read_bytes()))
-    order["style"] = client.ask("POST", "/api/uploads?name=notes.txt&style=true", b"some notes").json["key"]
-    assert client.ask("POST", "/api/preview", order).json["error"].startswith("notes.txt: ")
+    refusal = client.ask("POST", "/api/uploads?name=notes.txt&role=style", b"some notes")
+    assert "notes.txt" in refusal.json["error"] and "/" not in refusal.json["error"]
 
 
 def claiming(width, height):
@@ -192,9 +199,9 @@ def test_a_bad_order_gets_one_line(client, picture):
     photo = client.key(picture("photo.png"))
     for order, cause in [
         ({"controls": {"strength": 2}}, "strength"),
-        ({"controls": {"self": 1}}, "controls"),
+        ({"controls": {"self": 1}}, "no control called self"),
         ({"controls": {"size": 100_000}}, "megapixels"),
-        ({"mask": client.key(picture("tall.png", size=(9, 90)))}, "tall.png"),
+        ({"mask": {"loaded": client.key(picture("tall.png", size=(9, 90)))}}, "tall.png"),
         ({"task": "recolor"}, "nothing to recolour"),
         ({"format": "exe"}, "format"),
     ]:
@@ -208,17 +215,53 @@ def test_no_request_names_a_path(client, picture):
     photo = client.send(path, "../../escaped.png").json["key"]
     assert client.preview({"photo": photo, "controls": {"brush": 4}})[1]["command"].split()[2] == "escaped.png"
     assert not list(path.parents[1].rglob("escaped.png"))
-    for field in "photo", "style", "mask":
-        assert client.ask("POST", "/api/preview", {"photo": photo, field: str(path)}).status == 410
+    for order in {"photo": str(path)}, {"style": str(path)}, {"mask": {"loaded": str(path)}}:
+        assert client.ask("POST", "/api/preview", {"photo": photo, **order}).status == 410
     assert client.ask("GET", "/../server.py").status == 404
 
 
-def test_only_its_own_page_is_answered(client, port):
+def test_only_its_own_page_is_answered(client):
+    port = client.port
     assert client.ask("GET", "/", Host=f"localhost:{port}", Origin=f"http://localhost:{port}").status == 200
     for host in "site.example", f"localhost.example:{port}", "":
         assert client.ask("GET", "/", Host=host).status == 403
     for origin in "http://site.example", "null", f"http://127.0.0.1:{port + 1}":
         assert client.ask("POST", "/api/uploads?name=a.png", b"", Origin=origin).status == 403
+
+
+def test_every_route_needs_the_secret(client, picture):
+    photo = client.key(picture("photo.png"))
+    paths = [(method, route.path.format(key=photo)) for route in routes(*[None] * 4).routes for method in route.methods]
+    assert ("GET", f"/api/uploads/{photo}") in paths
+    for given in "", "Bearer ", f"Bearer {client.secret[:-1]}", "Bearer é":
+        assert {client.ask(method, path, Authorization=given).status for method, path in paths} == {401}
+    assert client.secret.encode() not in client.ask("GET", "/", Authorization="").body
+
+
+def test_an_archive_has_plain_names_that_differ_from_each_other_and_from_the_output(client, picture):
+    names = ["command.sh", "..", "a\\..\\b.png", "é.png", "e\u0301.PNG", "wall-recolored.tif", "wall.png", "wall.png"]
+    files = [picture(f"{seed}.png", seed, size=(8, 8)) for seed in range(len(names))]
+    references = [client.send(file, name).json["key"] for file, name in zip(files, names, strict=True)]
+    order = {"task": "recolor", "photo": client.key(picture("wall.png")), "references": references, "format": "tif"}
+    archive, words = (
+        ZipFile(io.BytesIO(client.download(order, "archive"))),
+        shlex.split(client.preview(order)[1]["command"]),
+    )
+    assert [archive.read(name) for name in words[4:-2:2]] == [file.read_bytes() for file in files]
+    every = [*archive.namelist(), words[-1]]
+    assert len({unicodedata.normalize("NFC", name).lower() for name in every}) == len(names) + 3
+    assert not any("\\" in name or name == ".." for name in every)
+
+
+def test_a_pin_takes_the_mean_of_fine_texture_and_ignores_what_is_transparent(client):
+    wall = np.zeros((40, 2000, 4), np.uint8)
+    wall[:, :1000] = np.where(np.indices((40, 1000)).sum(0)[..., None] % 2, (100, 60, 40, 255), (140, 80, 60, 255))
+    Image.fromarray(wall).save("wall.png")
+    order = {"photo": client.key(Path("wall.png"))}
+    for x in 0, 0.25, 0.5:
+        color = client.ask("POST", f"/api/color?x={x}&y=1", order).json
+        assert list(bytes.fromhex(color[1:])) == pytest.approx([120, 70, 50], abs=5)
+    assert "transparent" in client.ask("POST", "/api/color?x=1&y=0.5", order).json["error"]
 
 
 def test_too_much_is_refused_before_it_is_sent(client):
@@ -274,6 +317,8 @@ def test_a_download_reports_progress_and_stops_when_cancelled(client, picture, m
     assert client.ask("GET", path).status == 410
 
 
-def test_a_port_in_use_is_one_line(port, capsys):
+def test_a_port_in_use_is_one_line(server, capsys, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(Path.cwd()))
+    port = server.port
     assert run(["studio", "--port", str(port), "--no-browser"]) == 1
     assert f"port {port}: Address already in use; choose another" in capsys.readouterr().err

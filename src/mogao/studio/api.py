@@ -2,102 +2,145 @@
 
 import io
 import json
+import shutil
+from importlib.metadata import version
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 import numpy as np
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import FileResponse
 from PIL import Image
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import NonNegativeInt, PositiveInt
 
+from mogao.conservation.proxy import summarize_references
 from mogao.errors import MogaoError
-from mogao.media.formats import output_format
+from mogao.media.formats import WRITABLE, output_format
+from mogao.media.masks import open_mask
+from mogao.media.pictures import is_picture
 from mogao.pipelines.stylizer import Stylizer
-from mogao.settings import Controls, Settings
 from mogao.studio import notes
+from mogao.studio.commands import Command
+from mogao.studio.controls import describe_controls
 from mogao.studio.downloads import Downloads
-from mogao.studio.uploads import MOST_BYTES, Uploads, check_pixels
-from mogao.studio.work import Recolor, Stylize, Work, full_size
+from mogao.studio.full_size import color_at, full_size
+from mogao.studio.orders import FORMATS, MOST_REFERENCES, SETTINGS, Order
+from mogao.studio.uploads import MOST_BYTES, Upload, Uploads, preview_size
+from mogao.studio.work import Stylize, Work, encoded_style
 from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
 Share = Annotated[float, Query(ge=0, le=1)]
-
-
-class Order(BaseModel):
-    """All that a page has chosen. Pictures go by the keys of their uploads, and never by a path."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    task: Literal["stylize", "recolor"] = "stylize"
-    photo: str
-    mask: str | None = None
-    style: str = DEFAULT_STYLE
-    references: tuple[str, ...] = Field(default=(), max_length=8)
-    pins: tuple[Annotated[str, Field(pattern="^[0-9a-f]{6}=[0-9a-f]{6}$")], ...] = ()
-    controls: dict[Annotated[str, Field(pattern=f"^({'|'.join(Settings.model_fields)})$")], Any] = {}
-    format: Literal["jpg", "png", "tif", "webp", "html", "cube"] = "png"
+_MOST_DETAIL_PIXELS = 2**25
 
 
 def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downloads: Downloads) -> APIRouter:
     api = APIRouter(prefix="/api")
 
     def work_of(order: Order) -> Work:
-        photo, mask = uploads[order.photo], uploads[order.mask] if order.mask else None
-        if order.task == "recolor":
-            references = tuple(uploads[key] for key in order.references)
-            return Recolor(photo, mask, references, order.pins, Controls(**order.controls))
-        style = order.style if order.style in BUILT_IN else uploads[order.style]
-        work = Stylize(stylizer, options, photo, mask, style, Settings(**order.controls))
-        check_pixels("the output", work.size)
-        return work
+        return order.work(uploads, stylizer, options)
 
     @api.get("/setup")
     async def setup() -> dict[str, Any]:
-        defaults = {"stylize": Settings().model_dump(), "recolor": Controls().model_dump()}
-        return {"styles": BUILT_IN, "style": DEFAULT_STYLE, "defaults": defaults, "mostBytes": MOST_BYTES}
+        return {
+            "identity": [version("mogao"), stylizer.fingerprint, options],  # A page reloads when this changes.
+            "styles": BUILT_IN,
+            "style": DEFAULT_STYLE,
+            "controls": {task: describe_controls(settings) for task, settings in SETTINGS.items()},
+            "formats": FORMATS,
+            "holds": {suffix[1:]: {"alpha": kind.alpha, "bits": kind.bits} for suffix, kind in WRITABLE.items()},
+            "mostBytes": MOST_BYTES,
+            "mostReferences": MOST_REFERENCES,
+        }
 
     @api.post("/uploads")
     async def upload(
-        request: Request, name: Annotated[str, Query(max_length=255)], style: bool = False
+        request: Request,
+        name: Annotated[str, Query(max_length=255)],
+        role: Literal["photo", "style", "reference", "mask", "strokes"] = "photo",
+        width: PositiveInt | None = None,
+        height: PositiveInt | None = None,
     ) -> dict[str, Any]:
-        key, kept = await uploads.add(name, request.stream(), style)
-        return {"key": key, "size": None if style else kept.picture.size, "notes": kept.notes}
+        """A file that cannot serve in its role is refused. `width` and `height` are those of a mask's photo."""
+
+        def check(file: Upload) -> dict[str, Any]:
+            facts = {}
+            if role != "style" or is_picture(file.path):
+                facts = {"size": file.picture.size, "alpha": file.picture.has_alpha, "bits": file.picture.bits}
+            if role == "style":
+                encoded_style(stylizer, file)
+            elif role == "reference":
+                summarize_references([file.picture])
+            elif role != "strokes":
+                file.reduced((1, 1))  # Damage shows only when the pixels are read.
+            if role == "mask" and width and height:
+                open_mask(file.picture, (width, height))
+            return facts
+
+        return await uploads.add(name, role, request.stream(), check)
 
     @api.get("/uploads/{key}")
-    def small_copy(key: str) -> Response:
-        return _shown(uploads[key].small)
+    def small_copy(key: str, mask: bool = False) -> Response:
+        """That of a mask is opaque where the mask is white."""
+        picture = uploads[key].picture
+        if not mask:
+            return _encoded(uploads[key].small)
+        weights = open_mask(picture).reduced(*preview_size(picture.size))
+        return _encoded(np.rint(255 * weights).astype(np.uint8)[..., None].repeat(4, axis=2))
+
+    @api.post("/color")
+    def color(order: Order, x: Share, y: Share) -> str:
+        return color_at(uploads[order.photo], x, y)
 
     @api.post("/preview")
     def preview(order: Order) -> Response:
-        work = work_of(order)
         with notes.collected() as warned:
-            response = _shown(work.preview())
-        about = {"command": work.command(order.format), "size": work.size, "notes": warned}
-        response.headers["Mogao-About"] = quote(json.dumps(about))
+            work = work_of(order)
+            response = _encoded(work.preview())
+        command = Command(work.arguments(order.format))
+        about = {"command": command.text, "needsArchive": command.needs_archive, "size": work.size}
+        response.headers["Mogao-About"] = quote(json.dumps(about | {"notes": [*dict.fromkeys(warned)]}))
         return response
 
     @api.post("/thumbnail")
     def thumbnail(order: Order) -> Response:
         if not isinstance(work := work_of(order), Stylize):
             raise MogaoError("only a style has a thumbnail")
-        return _shown(work.thumbnail())
+        return _encoded(work.thumbnail())
 
-    @api.post("/loupe")
-    def loupe(order: Order, x: Share, y: Share, side: Annotated[int, Query(ge=1, le=1024)]) -> Response:
-        pixels = full_size(work_of(order))
-        top, left = (
-            max(min(round(at * length) - side // 2, length - side), 0)
-            for at, length in zip((y, x), pixels.shape[:2], strict=True)
-        )
-        return _shown(pixels[top : top + side, left : left + side], exact=True)
+    @api.post("/detail")
+    def detail(
+        order: Order,
+        left: NonNegativeInt,
+        top: NonNegativeInt,
+        width: PositiveInt,
+        height: PositiveInt,
+        shrink: Annotated[int, Query(ge=1, le=1000)] = 1,
+        original: bool = False,
+    ) -> Response:
+        """A part of the download, or of the original, made `shrink` times smaller."""
+        pixels = full_size(uploads[order.photo] if original else work_of(order))
+        part = pixels[top : top + height, left : left + width]
+        if not 0 < part.shape[0] * part.shape[1] <= _MOST_DETAIL_PIXELS * shrink**2:
+            raise MogaoError("this part of the picture is empty, or too large to show")
+        return _encoded(np.asarray(Image.fromarray(part).reduce(shrink)), exact=shrink == 1)
 
     @api.post("/downloads")
-    async def start_download(order: Order) -> dict[str, str]:
-        work = work_of(order)
-        if isinstance(work, Stylize) or order.format not in ("html", "cube"):
-            output_format(work.file_name(order.format), work.size)
-        return {"key": downloads.start(work, order.format)}
+    async def start_download(
+        order: Order, work: Annotated[Work, Depends(work_of)], part: Literal["result", "mask", "archive"] = "result"
+    ) -> dict[str, str]:
+        name, mask = work.file_name(order.format), work.mask
+        if part == "archive":
+            name, command = work.file_name("zip"), Command(work.arguments(order.format))
+            key = downloads.start(name, lambda path, _: command.save_archive(path))
+        elif part == "mask":
+            if mask is None:
+                raise MogaoError("there is no mask to save")
+            key = downloads.start(name := mask.name, lambda path, _: shutil.copyfile(mask.path, path))
+        else:
+            if f".{order.format}" in WRITABLE:
+                output_format(name, work.size)
+            key = downloads.start(name, work.save)
+        return {"key": key, "name": name}
 
     @api.get("/downloads/{key}")
     async def download_progress(key: str) -> dict[str, Any]:
@@ -110,13 +153,13 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
         return FileResponse(download.path, filename=download.name)
 
     @api.delete("/downloads/{key}")
-    async def cancel_download(key: str) -> None:
+    async def discard_download(key: str) -> None:
         downloads.discard(key)
 
     return api
 
 
-def _shown(pixels: np.ndarray, exact: bool = False) -> Response:
+def _encoded(pixels: np.ndarray, exact: bool = False) -> Response:
     kind, file = "png" if exact or pixels.shape[2] == 4 else "jpeg", io.BytesIO()
     Image.fromarray(pixels).save(file, kind, quality=90, subsampling=0, compress_level=0)
     return Response(file.getvalue(), media_type=f"image/{kind}")

@@ -1,21 +1,24 @@
 """Full-size files, made one at a time while their pages watch the progress."""
 
 import secrets
+from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
 from mogao.errors import MogaoError
-from mogao.studio.uploads import GoneError
-from mogao.studio.work import Work
+from mogao.studio.uploads import GoneError, safe_suffix
 
 KEPT = 8
 
+Save = Callable[[Path, Callable[[float], None]], object]
+"""Writes a file, and reports the share that is done."""
+
 
 class Download:
-    def __init__(self, work: Work, path: Path, worker: ThreadPoolExecutor) -> None:
-        self.path, self.name = path, work.file_name(path.suffix[1:])
+    def __init__(self, name: str, save: Save, path: Path, worker: ThreadPoolExecutor) -> None:
+        self.path, self.name = path, name
         self.progress, self._cancelled = 0.0, False
-        self.future = worker.submit(work.save, path, self._advance)
+        self.future = worker.submit(save, path, self._advance)
 
     def is_done(self) -> bool:
         """Raises whatever stopped the work."""
@@ -45,14 +48,14 @@ class Downloads:
         self._folder, self._worker = folder, ThreadPoolExecutor(1)
         self._kept: dict[str, Download] = {}
 
-    def start(self, work: Work, ending: str) -> str:
+    def start(self, name: str, save: Save) -> str:
         if len(self._kept) >= KEPT:
             oldest = next(iter(self._kept))
             if not self._kept[oldest].future.done():
                 raise MogaoError(f"{KEPT} downloads are under way; wait for one, or cancel it")
             self.discard(oldest)
         key = secrets.token_hex(16)
-        self._kept[key] = Download(work, self._folder / f"{key}.{ending}", self._worker)
+        self._kept[key] = Download(name, save, self._folder / (key + safe_suffix(name)), self._worker)
         return key
 
     def __getitem__(self, key: str) -> Download:

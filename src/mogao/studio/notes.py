@@ -1,11 +1,13 @@
 """The library's warnings, each brought to the page whose request raised it."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec, TypeVar
 
+Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
 _notes: ContextVar[list[str]] = ContextVar("notes")
 
 
@@ -33,3 +35,20 @@ def collected() -> Iterator[list[str]]:
         yield notes
     finally:
         _notes.reset(with_notes)
+
+
+def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Keep the last few results with their notes, which are as true of each later use as of the first."""
+
+    @lru_cache(maxsize=4)
+    def remembered(*arguments: Any, **keywords: Any) -> tuple[Result, list[str]]:
+        with collected() as warned:
+            return function(*arguments, **keywords), warned
+
+    @wraps(function)
+    def repeating(*arguments: Any, **keywords: Any) -> Result:
+        result, warned = remembered(*arguments, **keywords)
+        _notes.get([]).extend(warned)
+        return result
+
+    return repeating

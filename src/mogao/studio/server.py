@@ -39,16 +39,17 @@ def listen(port: int) -> socket.socket:
 
 
 @contextmanager
-def studio(stylizer: Stylizer, options: tuple[str, ...] = ()) -> Iterator[uvicorn.Server]:
+def studio(stylizer: Stylizer, secret: str, options: tuple[str, ...] = ()) -> Iterator[uvicorn.Server]:
     """A server to `run` on a listener. `options` chose the stylizer, and go into each command that is shown."""
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise, and modules then fail to load.
     with TemporaryDirectory(prefix="mogao-") as folder, closing(Downloads(Path(folder))) as downloads, notes.routed():
         app = FastAPI(openapi_url=None, lifespan=_lifespan)
         app.include_router(routes(stylizer, options, Uploads(Path(folder)), downloads))
         app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-        for kind in MogaoError, RequestValidationError, OSError, MemoryError, ClientDisconnect:
+        for kind in MogaoError, RequestValidationError, OSError, MemoryError, ClientDisconnect, Exception:
             app.add_exception_handler(kind, _explain)
-        config = uvicorn.Config(Guard(app), ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=2)
+        guarded = Guard(app, secret)
+        config = uvicorn.Config(guarded, ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=2)
         yield uvicorn.Server(config)
 
 
@@ -64,4 +65,8 @@ async def _explain(request: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}, 400)
     if isinstance(error, OSError | MemoryError):
         return JSONResponse({"error": getattr(error, "strerror", None) or "there is not enough memory"}, 507)
-    return JSONResponse({"error": str(error)}, 410 if isinstance(error, GoneError) else 400)
+    if isinstance(error, GoneError):
+        return JSONResponse({"error": str(error), "key": error.key}, 410)
+    if isinstance(error, MogaoError | ClientDisconnect):
+        return JSONResponse({"error": str(error)}, 400)
+    return JSONResponse({"error": f"Mogao failed with a {type(error).__name__}; its terminal shows more"}, 500)

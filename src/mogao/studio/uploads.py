@@ -1,21 +1,22 @@
 """The files that pages have sent. Only the latest are kept: a page sends its own again when it finds one gone."""
 
 import hashlib
+import re
 import secrets
 import weakref
 from collections import OrderedDict
-from collections.abc import AsyncIterable, Iterator
+from collections.abc import AsyncIterable, Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
 
 from mogao.errors import MogaoError
 from mogao.media.arrays import as_picture
-from mogao.media.formats import PICTURE_SUFFIXES
 from mogao.media.pictures import Picture, open_picture
 from mogao.media.vips import Size
 from mogao.pipelines.scale import output_size
@@ -27,26 +28,35 @@ PREVIEW_SIDE = 1280
 
 
 class GoneError(MogaoError):
-    """An upload or a download that is no longer kept."""
+    """An upload or a download that is no longer kept. `key` tells the page which upload to send again."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
 
 
 class Upload:
-    """A picture or a style file. `name` is only ever shown, and the file at `path` lasts as long as this object."""
+    """A picture or a style file. `name` is only ever shown, and the file at `path` lasts as long as this object.
 
-    def __init__(self, path: Path, name: str) -> None:
-        self.path, self.name = path, name
-        self.notes: list[str] = []
+    `digest` is the SHA-256 of the file. `is_drawn` marks a mask that was painted on the page.
+    """
+
+    def __init__(self, path: Path, name: str, is_drawn: bool = False) -> None:
+        self.path, self.name, self.is_drawn, self.digest = path, name, is_drawn, ""
         weakref.finalize(self, path.unlink, missing_ok=True)
+
+    @property
+    def stem(self) -> str:
+        """Short enough to make other names from."""
+        return PurePosixPath(self.name).stem[:36]
 
     @contextmanager
     def named(self) -> Iterator[None]:
-        """Errors and notes speak of the file by the name that its owner knows."""
+        """Errors speak of the file by the name that its owner knows."""
         try:
-            with notes.collected() as warned:
-                yield
+            yield
         except MogaoError as error:
             raise MogaoError(str(error).replace(str(self.path), self.name)) from error
-        self.notes += [note.replace(str(self.path), self.name) for note in warned]
 
     @cached_property
     def picture(self) -> Picture:
@@ -71,35 +81,43 @@ class Uploads:
         self._folder, self._lock = folder, Lock()
         self._kept: OrderedDict[str, Upload] = OrderedDict()
 
-    async def add(self, name: str, body: AsyncIterable[bytes], is_style: bool) -> tuple[str, Upload]:
-        """The key follows from the name and the contents, so a file that is sent again gets the same one."""
-        name = PurePosixPath(name).name or "picture"
-        suffix = PurePosixPath(name).suffix.lower()
-        path = self._folder / (secrets.token_hex(8) + suffix * (suffix in PICTURE_SUFFIXES))
-        upload, digest = Upload(path, name), hashlib.sha256(f"{name}/".encode())
+    async def add(
+        self, name: str, role: str, body: AsyncIterable[bytes], check: Callable[[Upload], dict[str, Any]]
+    ) -> dict[str, Any]:
+        """Keep a file if it passes `check`, and say what it is. A file that is sent again gets the same key."""
+        name = re.sub(r"[\\\x00-\x1f]|^\.*$", "_", PurePosixPath(name).name)
+        upload, digest = Upload(self._folder / (secrets.token_hex(8) + safe_suffix(name)), name), hashlib.sha256()
         try:
-            with path.open("wb") as file:
+            with upload.path.open("wb") as file:
                 async for chunk in body:
                     digest.update(chunk)
                     file.write(chunk)
-            if path.suffix or not is_style:  # As for --style, any other ending means a style file.
-                await run_in_threadpool(lambda: upload.small)
+            upload.digest = digest.hexdigest()
+            with notes.collected() as warned, upload.named():
+                facts = await run_in_threadpool(check, upload)
         except BaseException:
-            path.unlink(missing_ok=True)
+            upload.path.unlink(missing_ok=True)
             raise
+        key = hashlib.sha256(f"{role}/{name}/{upload.digest}".encode()).hexdigest()
         with self._lock:
-            self._kept.setdefault(key := digest.hexdigest(), upload)
+            self._kept.setdefault(key, upload)
             self._kept.move_to_end(key)
             if len(self._kept) > KEPT:
                 self._kept.popitem(last=False)
-        return key, upload
+        lines = dict.fromkeys(note.replace(str(upload.path), name) for note in warned)
+        return {"key": key, "name": name, "notes": [*lines], **facts}
 
     def __getitem__(self, key: str) -> Upload:
         with self._lock:
             if key not in self._kept:
-                raise GoneError("the studio does not have this picture; open it again")
+                raise GoneError("the studio does not have this picture; open it again", key)
             self._kept.move_to_end(key)
             return self._kept[key]
+
+
+def safe_suffix(name: str) -> str:
+    """The ending of a name, which the library may go by, if a file on any system can have it."""
+    return found[0].lower() if (found := re.search(r"\.[A-Za-z0-9]{1,16}$", name)) else ""
 
 
 def preview_size(size: Size) -> Size:

@@ -1,29 +1,28 @@
 """The two kinds of work that a page can ask for. Each gives a quick preview, the real thing, and its command."""
 
-import shlex
-import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from threading import Lock
 
 import numpy as np
 
 from mogao.conservation.recolorer import Recolorer
 from mogao.conservation.result import Recoloring
-from mogao.media import profiles, vips
+from mogao.media import vips
 from mogao.media.masks import open_mask
 from mogao.pipelines.canvas import Canvas
 from mogao.pipelines.drawing import draw
 from mogao.pipelines.job import PaintJob
 from mogao.pipelines.scale import output_size, working_size
 from mogao.pipelines.stylizer import Stylizer
-from mogao.render.compositing import lay
+from mogao.render.compositing import composite
 from mogao.render.layers import RenderLayers
 from mogao.settings import Controls, Settings
 from mogao.storage import Progress
-from mogao.studio.uploads import Upload, preview_size
+from mogao.studio import notes
+from mogao.studio.commands import Argument, Output, control_options
+from mogao.studio.uploads import KEPT, Upload, preview_size
 from mogao.styles.catalog import BUILT_IN
 from mogao.styles.encoded import Style
 
@@ -51,28 +50,30 @@ class Stylize:
         size, settings = preview_size(self.size), self.settings
         working = working_size(*self.photo.picture.size, settings.size, settings.brush)
         canvas = Canvas(_layers(self.stylizer, self.photo, self.style, working, settings.brush), settings, size)
-        weight = settings.strength * (_weights(self.mask, self.photo, size) if self.mask else 1.0)
-        return lay(_reduced(self.photo, size), canvas.rows(0, size[1]), weight)
+        weights = [_weights(self.mask, self.photo, size) if self.mask else 1.0]
+        return composite(
+            _reduced(self.photo, size), [canvas], weights, lambda one: one.rows(0, size[1]), settings.strength
+        )
 
     def thumbnail(self) -> np.ndarray:
         with _turn:
-            return self.stylizer(self.photo.small, _style(self.stylizer, self.style), size=_THUMBNAIL_SIDE)
+            return self.stylizer(self.photo.small, encoded_style(self.stylizer, self.style), size=_THUMBNAIL_SIDE)
 
-    def strips(self) -> vips.Strips:
-        return self._job().strips(self.photo.picture)
+    def strips(self) -> tuple[vips.Strips, bytes | None]:
+        """The result at full size, and the profile of its colours."""
+        return self._job().strips(self.photo.picture), self.photo.picture.profile
 
     def save(self, path: Path, progress: Progress) -> None:
         self._job().save(self.photo.picture, path, progress)
 
     def file_name(self, ending: str) -> str:
-        return f"{_stem(self.photo)}-{self.style if isinstance(self.style, str) else _stem(self.style)}.{ending}"
+        return f"{self.photo.stem}-{self.style if isinstance(self.style, str) else self.style.stem}.{ending}"
 
-    def command(self, ending: str) -> str:
-        style = self.style if isinstance(self.style, str) else _path(self.style.name)
-        return _command("stylize", self, ["--style", style, *self.options], self.file_name(ending))
+    def arguments(self, ending: str) -> list[Argument]:
+        return _arguments("stylize", self, ["--style", self.style, *self.options], ending)
 
     def _job(self) -> PaintJob:
-        style, mask = _style(self.stylizer, self.style), self.mask.picture if self.mask else None
+        style, mask = encoded_style(self.stylizer, self.style), self.mask.picture if self.mask else None
         return PaintJob(style, mask, stylizer=self.stylizer, turn=_turn, **self.settings.model_dump())
 
 
@@ -91,8 +92,9 @@ class Recolor:
     def preview(self) -> np.ndarray:
         return self._recoloring().preview()
 
-    def strips(self) -> vips.Strips:
-        return self._recoloring().strips()
+    def strips(self) -> tuple[vips.Strips, bytes | None]:
+        recoloring = self._recoloring()
+        return recoloring.strips(), recoloring.proxy.picture.profile
 
     def save(self, path: Path, progress: Progress) -> None:
         if path.suffix == ".html":
@@ -103,38 +105,31 @@ class Recolor:
             self._recoloring().save(path, progress=progress)
 
     def file_name(self, ending: str) -> str:
-        return f"{_stem(self.photo)}-recolored.{ending}"
+        return f"{self.photo.stem}-recolored.{ending}"
 
-    def command(self, ending: str) -> str:
-        words = [word for reference in self.references for word in ("--reference", _path(reference.name))]
-        words += [word for pin in self.pins for word in ("--pin", pin)]
+    def arguments(self, ending: str) -> list[Argument]:
+        options: list[Argument] = []
+        for option, values in ("--reference", self.references), ("--pin", self.pins):
+            for value in values:
+                options += [option, value]
         if extra := {"html": "--report", "cube": "--save-lut"}.get(ending):
-            words += [extra, _path(self.file_name(ending))]
-        return _command("recolor", self, words, self.file_name("tif" if extra else ending))
+            options += [extra, Output(self.file_name(ending))]
+        return _arguments("recolor", self, options, "tif" if extra else ending)
 
     def _recoloring(self) -> Recoloring:
-        return _recolorer(self.photo, self.references, self.mask)(self.pins, **self.settings.model_dump())
+        recolorer = _recolorer(self.photo, self.references, self.mask)
+        _fit_pins(recolorer, self.pins)
+        return recolorer(self.pins, **self.settings.model_dump())
 
 
 Work = Stylize | Recolor
 
 
-@lru_cache(maxsize=4)
-def full_size(work: Work) -> np.ndarray:
-    """The download's own pixels, as uint8 [height, width, 3|4] in sRGB. They lie on disk, for the loupe to read."""
-    picture, (width, height) = work.photo.picture, work.size
-    with tempfile.TemporaryFile() as file:
-        for _, strip in work.strips():
-            file.write(np.ascontiguousarray(profiles.to_8_bits(profiles.to_srgb(strip, picture.profile))).data)
-        file.flush()
-        return np.memmap(file, np.uint8, "r", shape=(height, width, 3 + picture.has_alpha))
-
-
 _reduced = lru_cache(maxsize=4)(Upload.reduced)
 
 
-@lru_cache(maxsize=len(BUILT_IN) + 8)
-def _style(stylizer: Stylizer, style: Upload | str) -> Style:
+@lru_cache(maxsize=len(BUILT_IN) + KEPT)
+def encoded_style(stylizer: Stylizer, style: Upload | str) -> Style:
     if isinstance(style, str):
         return stylizer.style(style)
     with style.named():
@@ -145,32 +140,25 @@ def _style(stylizer: Stylizer, style: Upload | str) -> Style:
 def _layers(stylizer: Stylizer, photo: Upload, style: Upload | str, working: vips.Size, brush: float) -> RenderLayers:
     pixels = _reduced(photo, working)
     with _turn:
-        return draw(pixels, _style(stylizer, style), brush)
+        return draw(pixels, encoded_style(stylizer, style), brush)
 
 
-@lru_cache(maxsize=4)
+@notes.cached
 def _weights(mask: Upload, photo: Upload, size: vips.Size) -> np.ndarray:
     return open_mask(mask.picture, photo.picture.size).reduced(*size)
 
 
-@lru_cache(maxsize=4)
+@notes.cached
 def _recolorer(photo: Upload, references: tuple[Upload, ...], mask: Upload | None) -> Recolorer:
     return Recolorer(photo.picture, [one.picture for one in references], mask=mask.picture if mask else None)
 
 
-def _command(name: str, work: Work, options: Sequence[str], output: str) -> str:
-    words = ["mogao", name, _path(work.photo.name), *options]
-    for control, value in work.settings.model_dump(exclude_defaults=True).items():
-        words += [f"--{control}", str(value)]
-    if work.mask:
-        words += ["--mask", _path(work.mask.name)]
-    return shlex.join([*words, "-o", _path(output)])
+@notes.cached
+def _fit_pins(recolorer: Recolorer, pins: tuple[str, ...]) -> None:
+    """A recolorer warns of a pin only as it first fits it."""
+    recolorer(pins)
 
 
-def _path(name: str) -> str:
-    """So that a file is taken neither for an option nor for a built-in style."""
-    return f"./{name}" if name.startswith("-") or name in BUILT_IN else name
-
-
-def _stem(upload: Upload) -> str:
-    return PurePosixPath(upload.name).stem[:60]
+def _arguments(command: str, work: Work, options: list[Argument], ending: str) -> list[Argument]:
+    mask: list[Argument] = ["--mask", work.mask] if work.mask else []
+    return [command, work.photo, *options, *control_options(work.settings), *mask, "-o", Output(work.file_name(ending))]

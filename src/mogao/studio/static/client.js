@@ -1,57 +1,96 @@
-// Talking to the server. A picture is {file, isStyle, key, size, notes}.
+// Talking to the server.
 
-import { word } from "./words.js";
+import { Refusal, setNotes } from "./notes.js";
+import { changed, pause } from "./updates.js";
+
+const RETRY_MILLISECONDS = 700;
+let secret, offered, reconnecting;
+
+// The secret leaves the address at once, so that it is not bookmarked or shown on a shared screen.
+function takeSecret() {
+  const found = location.hash.match(/secret=(\w+)/);
+  if (!found) return;
+  offered = found[1];
+  history.replaceState(null, "", location.pathname);
+}
+
+async function send(path, options = {}, key = secret) {
+  let response, blob;
+  try {
+    response = await fetch(`api/${path}`, { ...options, headers: { Authorization: `Bearer ${key}`, ...options.headers } });
+    blob = await response.blob();
+  } catch {
+    throw new Refusal({ word: "offline" }, 0);
+  }
+  const json = async () => JSON.parse(await blob.text());
+  if (response.ok) return { blob, json, headers: response.headers };
+  const { error, key: lacking } = await json().catch(() => ({ error: response.statusText }));
+  const note = response.status === 401 ? { word: "locked" } : { line: error };
+  throw Object.assign(new Refusal(note, response.status), { lacking });
+}
+
+// Waits for a server that accepts one of the secrets at hand, and gives its setup.
+async function connect() {
+  for (;;) {
+    for (const key of new Set([offered, localStorage.secret, sessionStorage.secret].filter(Boolean).concat(secret ?? ""))) {
+      try {
+        const answer = await (await send("setup", {}, key)).json();
+        sessionStorage.secret = secret = key;
+        if (key === offered) localStorage.secret = key;
+        setNotes("connection");
+        return answer;
+      } catch (error) {
+        setNotes("connection", [error.note]);
+      }
+    }
+    await pause(RETRY_MILLISECONDS);
+  }
+}
+
+// What is on the screen was made by the old server, so a page does not go on with one that paints differently.
+async function checkServer() {
+  if (JSON.stringify(await connect()) === JSON.stringify(setup)) return;
+  location.reload();
+  await new Promise(() => {});
+}
+
+takeSecret();
+addEventListener("hashchange", takeSecret);
+export const setup = await connect();
+export const isConnected = () => !reconnecting;
 
 export async function call(path, options) {
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error(word("stopped"));
-  });
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: response.statusText }));
-  throw Object.assign(new Error(error), { gone: response.status === 410 });
-}
-
-export const setup = await (await call("setup")).json();
-
-export async function upload(file, isStyle = false) {
-  if (file.size > setup.mostBytes) throw new Error(`${file.name}: ${word("tooLarge")}${setup.mostBytes / 1e6} MB`);
-  const query = new URLSearchParams({ name: file.name, style: isStyle });
-  const response = await call(`uploads?${query}`, { method: "POST", body: file });
-  return { file, isStyle, ...(await response.json()) };
-}
-
-// The server keeps only its latest pictures, so those that it has dropped are sent again.
-export async function ask(path, order) {
-  const pictures = [];
-  const body = JSON.stringify(order, (_, part) => (part?.file ? pictures.push(part) && part.key : part));
-  const send = () => call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body });
   try {
-    return await send();
+    return await send(path, options);
   } catch (error) {
-    if (!error.gone) throw error;
-    await Promise.all(pictures.map((picture) => upload(picture.file, picture.isStyle)));
-    return send();
+    if (error.isConnection && !reconnecting) {
+      setNotes("connection", [error.note]);
+      reconnecting = pause(RETRY_MILLISECONDS).then(checkServer).then(() => {
+        reconnecting = null;
+        changed();
+      });
+      changed();
+    }
+    throw error;
   }
 }
 
-export const decode = async (response) => createImageBitmap(await response.blob());
-export const smallCopy = async (picture) => decode(await call(`uploads/${picture.key}`));
+// `query` has the file's name and role. The answer has its key, and what the server saw in it.
+export async function upload(blob, query) {
+  return (await call(`uploads?${new URLSearchParams(query)}`, { method: "POST", body: blob })).json();
+}
 
-// One run of `task` at a time. Calls that come meanwhile become one more run, which sees the latest state.
-export function latestWins(task) {
-  let running, again;
-  async function drain() {
+// `sources` gives the {blob, query} of each key. The server keeps only its latest files, and names one that it lacks.
+export async function post(path, order, sources) {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(order) };
+  for (let triesLeft = 2 * sources.size; ; triesLeft--) {
     try {
-      while (again) {
-        again = false;
-        await task().catch((error) => again || Promise.reject(error));
-      }
-    } finally {
-      running = null;
+      return await call(path, options);
+    } catch (error) {
+      const source = sources.get(error.lacking);
+      if (!source || !triesLeft) throw error;
+      await checkServer();
+      await upload(source.blob, source.query);
     }
   }
-  return () => {
-    again = true;
-    return (running ??= drain());
-  };
 }

@@ -1,120 +1,143 @@
-// The picture, and the tools that work on it with a pointer or the keyboard. Places are shares of its sides.
+// The pointer, the fingers and the keyboard on the picture, handed to the tool in use.
+// A tool may have `hover(place)` and `press(place)`. A press gives an action: {drag, release, cancel}, each optional.
 
-import { $, $$, draw } from "./dom.js";
+import { loupeTool } from "./details.js";
+import { current, workspace } from "./documents.js";
+import { $, clamp, setProperties } from "./dom.js";
+import { maskTool, resizeBrush } from "./mask.js";
+import { pinTool, removeSelectedPin } from "./pins.js";
+import { onChange } from "./updates.js";
+import { fit, isZoomed, middle, moveCamera, placeAt, visible } from "./viewport.js";
 
-const [frame, before, after, veil] = ["#frame", "#before", "#after", "#veil"].map((id) => $(id));
-const pen = veil.getContext("2d", { willReadFrequently: true });
+const stage = $("#stage");
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const DIVIDER_REACH = 24;
+const pointers = new Map(); // those that are down -> their points
+let split = 0.35; // of the visible width
+let cursor = null; // the point of the last pointer, or of the keyboard
+let action, actedOn;
 
-export const place = { x: 0.5, y: 0.5 };
-export const tool = () => $("[name=tool]:checked").value;
-const emit = (name, detail) => frame.dispatchEvent(new CustomEvent(name, { detail }));
-let pressed = false;
-
-// `covered` is the mask so far, opaque where the picture is protected.
-export function showPicture(original, covered) {
-  draw(before, original);
-  draw(after, original);
-  Object.assign(veil, { width: original.width, height: original.height });
-  if (covered) pen.putImageData(covered, 0, 0);
-  frame.style.setProperty("--shape", original.width / original.height);
+function setSplit(share) {
+  split = clamp(share, 0, 1);
+  setProperties(stage, { split });
 }
 
-export function loupeSide() {
-  return Math.min(Math.round($("#loupe").offsetWidth * devicePixelRatio), 1024);
-}
-
-export function showInLoupe(pixels) {
-  const canvas = $("#loupe canvas");
-  draw(canvas, pixels);
-  canvas.style.width = `${pixels.width / devicePixelRatio}px`;
-}
-
-// White is changed and black is left alone, as --mask wants.
-export function maskAsPng() {
-  const flat = new OffscreenCanvas(veil.width, veil.height);
-  const context = flat.getContext("2d");
-  context.fillStyle = "white";
-  context.fillRect(0, 0, veil.width, veil.height);
-  context.drawImage(veil, 0, 0);
-  return flat.convertToBlob();
-}
-
-function moveTo(x, y) {
-  const from = { ...place };
-  [place.x, place.y] = [x, y].map((share) => Math.min(Math.max(share, 0), 1));
-  frame.style.setProperty("--x", place.x);
-  frame.style.setProperty("--y", place.y);
-  if (tool() === "loupe") emit("look");
-  if (pressed) act(from);
-}
-
-function act(from) {
-  if (tool() === "compare") frame.style.setProperty("--split", place.x);
-  if (tool() !== "mask") return;
-  pen.globalCompositeOperation = $("[name=ink]:checked").value === "keep" ? "source-over" : "destination-out";
-  Object.assign(pen, { lineCap: "round", lineWidth: ($("#radius").value / 50) * veil.width });
-  pen.beginPath();
-  pen.moveTo(from.x * veil.width - 0.01, from.y * veil.height); // A line of no length would leave no dot.
-  pen.lineTo(place.x * veil.width, place.y * veil.height);
-  pen.stroke();
-}
-
-function press() {
-  pressed = true;
-  act(place);
-}
-
-function release() {
-  if (pressed && tool() === "mask") maskChanged();
-  if (pressed && tool() === "pin") {
-    const at = [place.x * (before.width - 1), place.y * (before.height - 1)];
-    const rgb = [...before.getContext("2d").getImageData(...at, 1, 1).data.slice(0, 3)];
-    emit("pick", rgb.map((level) => level.toString(16).padStart(2, "0")).join(""));
-  }
-  pressed = false;
-}
-
-function maskChanged() {
-  const covered = pen.getImageData(0, 0, veil.width, veil.height);
-  emit("mask", new Uint32Array(covered.data.buffer).some(Boolean) ? covered : null);
-}
-
-function follow(event) {
-  const box = frame.getBoundingClientRect();
-  moveTo((event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height);
-}
-
-frame.onpointerdown = (event) => {
-  if (event.button) return;
-  frame.setPointerCapture(event.pointerId);
-  follow(event);
-  press();
-};
-frame.onpointermove = follow;
-frame.onpointerup = frame.onpointercancel = release;
-frame.onblur = () => (pressed = false);
-frame.addEventListener("keyup", (event) => event.key === " " && release());
-frame.onkeydown = (event) => {
-  const step = event.shiftKey ? 0.1 : 0.02;
-  if (event.key === " ") {
-    press();
-  } else if (event.key in ARROWS) {
-    const [across, down] = ARROWS[event.key];
-    if (tool() === "compare") place.x = +getComputedStyle(frame).getPropertyValue("--split");
-    moveTo(place.x + step * across, place.y + step * down);
-    if (tool() === "compare") act();
-  } else {
-    return;
-  }
-  event.preventDefault();
-};
-
-$("#radius").oninput = (event) => frame.style.setProperty("--radius", event.target.value / 100);
-for (const button of $$("#invert, #clear")) {
-  button.onclick = () => {
-    pen.globalCompositeOperation = button.id === "invert" ? "xor" : "destination-out";
-    pen.fillRect(0, 0, veil.width, veil.height);
-    maskChanged();
+function pan() {
+  let last = cursor;
+  return {
+    drag() {
+      moveCamera(last, cursor);
+      last = cursor;
+    },
   };
 }
+
+function compare() {
+  const { left, width } = visible();
+  if (isZoomed() && Math.abs(left + split * width - cursor.x) > DIVIDER_REACH) return pan();
+  const follow = () => setSplit((cursor.x - left) / width);
+  return { drag: follow, release: follow };
+}
+
+const TOOLS = { compare: { press: compare }, move: { press: pan }, loupe: loupeTool, mask: maskTool, pin: pinTool };
+
+function moveCursor(point) {
+  cursor = point;
+  setProperties(stage, { x: `${point.x}px`, y: `${point.y}px` });
+  TOOLS[workspace.tool].hover?.(placeAt(point));
+  action?.drag?.(placeAt(point));
+}
+
+function begin(press = TOOLS[workspace.tool].press) {
+  action = press?.(placeAt(cursor));
+  actedOn = current().id;
+}
+
+function finish(how) {
+  const finished = action;
+  action = null;
+  finished?.[how]?.(placeAt(cursor));
+}
+
+// The pointer
+
+function pointOf({ clientX, clientY }) {
+  const { left, top } = stage.getBoundingClientRect();
+  return { x: clientX - left, y: clientY - top };
+}
+
+function span() {
+  const [one, other] = pointers.values();
+  return { x: (one.x + other.x) / 2, y: (one.y + other.y) / 2, length: Math.hypot(one.x - other.x, one.y - other.y) || 1 };
+}
+
+stage.onpointerdown = (event) => {
+  stage.setPointerCapture(event.pointerId);
+  stage.classList.toggle("touched", event.pointerType === "touch");
+  pointers.set(event.pointerId, pointOf(event));
+  finish("cancel"); // A second finger makes a pinch of what the first began.
+  if (pointers.size > 1) return;
+  moveCursor(pointOf(event));
+  begin(event.button ? pan : undefined);
+};
+stage.onpointermove = (event) => {
+  const before = pointers.size > 1 && span();
+  if (pointers.has(event.pointerId)) pointers.set(event.pointerId, pointOf(event));
+  if (before) moveCamera(before, span(), span().length / before.length);
+  else moveCursor(pointOf(event));
+};
+stage.onpointerup = stage.onpointercancel = (event) => {
+  pointers.delete(event.pointerId);
+  finish("release");
+};
+stage.oncontextmenu = (event) => event.preventDefault();
+stage.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 5 : 1); // A touchpad's pinch comes with Ctrl.
+  moveCamera(pointOf(event), pointOf(event), Math.exp(-clamp(pixels, -150, 150) / 400));
+  moveCursor(pointOf(event));
+}, { passive: false });
+
+// The keyboard
+
+function step([across, down], share) {
+  if (workspace.tool === "compare" && across) return setSplit(split + share * across);
+  const { left, top, width, height } = visible();
+  const wanted = { x: cursor.x + share * across * width, y: cursor.y + share * down * height };
+  const pans = ["compare", "move"].includes(workspace.tool);
+  const reached = pans ? cursor : { x: clamp(wanted.x, left, left + width), y: clamp(wanted.y, top, top + height) };
+  moveCamera(wanted, reached); // At the edge of a zoomed view, the picture moves and the cursor stays.
+  moveCursor(reached);
+}
+
+const KEYS = {
+  " ": () => action || !["mask", "pin"].includes(workspace.tool) || begin(),
+  "+": () => moveCamera(cursor, cursor, 1.5),
+  "=": () => moveCamera(cursor, cursor, 1.5),
+  "-": () => moveCamera(cursor, cursor, 1 / 1.5),
+  0: fit,
+  "[": () => resizeBrush(-1),
+  "]": () => resizeBrush(1),
+  Escape: () => finish("cancel"),
+  Delete: () => workspace.tool === "pin" && removeSelectedPin(),
+  Backspace: () => KEYS.Delete(),
+};
+
+stage.onkeydown = (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in ARROWS || event.key in KEYS)) return;
+  event.preventDefault();
+  cursor ??= middle();
+  if (event.key in ARROWS) step(ARROWS[event.key], event.shiftKey ? 0.1 : 0.02);
+  else KEYS[event.key]();
+};
+stage.onkeyup = (event) => event.key === " " && !pointers.size && finish("release");
+stage.onblur = () => pointers.size || finish("release");
+
+onChange(() => {
+  if (action && actedOn !== current()?.id) {
+    if (current()) finish("cancel");
+    else action = null;
+  }
+  if (current() && cursor) loupeTool.hover(placeAt(cursor));
+});
+setSplit(split);

@@ -1,53 +1,91 @@
 // Everything that the page says, as [English, Chinese].
 
+import { $, $$, setText } from "./dom.js";
+import { changed } from "./updates.js";
+
 const WORDS = {
   title: ["Mogao Studio", "莫高画室"],
   language: ["中文", "English"],
   stylize: ["Paint", "绘制"],
   recolor: ["Recolour", "复色"],
+  undo: ["Undo (Ctrl-Z)", "撤销（Ctrl-Z）"],
+  redo: ["Redo (Ctrl-Shift-Z)", "重做（Ctrl-Shift-Z）"],
+  close: ["Close", "关闭"],
+  remove: ["Remove", "移除"],
+  cancel: ["Cancel", "取消"],
+
   welcome: ["Paint a photo as a Dunhuang mural", "把照片画成敦煌壁画"],
   welcomeRecolor: ["Preview the colours of a faded wall", "预览褪色壁画的原有色彩"],
   dropOrPaste: ["Drop a picture here, or paste one.", "将图片拖到此处，或直接粘贴。"],
   choose: ["Choose a picture", "选择图片"],
   sample: ["Try a sample", "试用示例"],
-  private: ["Your pictures stay on this computer.", "图片只在本机处理，不会外传。"],
+  private: ["Your pictures stay on this computer, and this browser keeps your work.", "图片只在本机处理，工作进度保存在此浏览器中。"],
   credit: ["Sample photo by danielbuechele (Flickr), CC BY 2.0", "示例照片：danielbuechele（Flickr），CC BY 2.0"],
+  forgetLink: ["Clear saved work…", "清除保存的工作…"],
+  forgetQuestion: ["Clear all that this browser keeps?", "清除此浏览器保存的全部内容？"],
+  forgetDetail: [
+    "The studio's copies of your pictures go, with their masks, pins and history. This cannot be undone. Your own files and downloads stay.",
+    "画室保存的图片副本及其蒙版、定色点和历史记录都将删除，且无法撤销。你的原文件和已下载的文件不受影响。",
+  ],
+  forget: ["Clear everything", "全部清除"],
+
+  pictures: ["Open pictures", "已打开的图片"],
   another: ["Open…", "打开…"],
-  tools: ["Tools", "工具"],
+  dropPhoto: ["Open as a new picture", "作为新图片打开"],
   picture: ["The picture", "画面"],
   before: ["Before", "原图"],
   after: ["After", "效果"],
+  updating: ["Updating…", "正在更新…"],
+  zoomIn: ["Zoom in", "放大"],
+  zoomOut: ["Zoom out", "缩小"],
+  fit: ["Fit the whole picture", "显示全图"],
+
+  tools: ["Tools", "工具"],
   compare: ["Compare", "对比"],
-  compareHint: ["Drag the divider, or move it with the arrow keys.", "拖动分割线，或用方向键移动。"],
+  compareHint: ["Drag the divider. Scroll to zoom.", "拖动分割线；滚动可缩放。"],
+  move: ["Move", "移动"],
+  moveHint: ["Scroll to zoom, and drag to move.", "滚动缩放，拖动平移。"],
   loupe: ["Loupe", "放大镜"],
-  loupeHint: ["Point, or use the arrow keys, to see the download's own pixels.", "移动指针或用方向键，查看成品的实际像素。"],
+  loupeHint: ["Point to see the download's own pixels.", "移动指针，查看成品的实际像素。"],
   mask: ["Mask", "蒙版"],
-  maskHint: ["Drag, or use the arrow keys and Space.", "拖动涂抹，或用方向键和空格键。"],
+  maskHint: ["Drag, or use the arrows and Space.", "拖动涂抹，或用方向键和空格键。"],
   pin: ["Pin", "定色"],
-  pinHint: ["Click a colour, or use the arrow keys and Space; then say what it was.", "点选一种颜色（或用方向键和空格键），再指定它原来的颜色。"],
-  keep: ["Protect", "保留"],
-  change: ["Erase", "擦除"],
-  radius: ["Size of the mask's brush", "蒙版笔刷大小"],
-  invert: ["Invert", "反选"],
+  pinHint: ["Click a colour, then say what it was.", "点选一种颜色，再指定它的原色。"],
+
+  area: ["Where the picture changes", "改变的范围"],
+  notHere: ["Not here", "此处不变"],
+  notHereHint: ["What you brush over stays as it is.", "涂抹过的地方保持原样。"],
+  onlyHere: ["Only here", "只改此处"],
+  onlyHereHint: ["Only what you brush over is changed.", "只有涂抹过的地方会改变。"],
+  ink: ["Brush or eraser", "画笔或橡皮"],
+  paint: ["Brush", "画笔"],
+  erase: ["Eraser", "橡皮"],
+  brushSize: ["Size", "大小"],
+  softness: ["Soft edge", "边缘柔化"],
+  loadMask: ["Load…", "载入…"],
+  saveMask: ["Save", "保存"],
   clear: ["Clear", "清除"],
+
   style: ["Style", "风格"],
+  references: ["References", "参考图"],
+  earlier: ["Show earlier ones", "向前查看"],
+  more: ["Show more", "查看更多"],
   ownStyle: ["Your own", "自选风格"],
-  ownDescription: ["The pigments and the hand of your picture or style file", "取自所选图片或风格文件的色彩与笔法"],
+  ownDescription: ["The pigments and the brushwork of your picture or style file", "取自所选图片或风格文件的色彩与笔法"],
   addReference: ["Add a reference", "添加参考图"],
+  take: ["Use here", "用于此图"],
   hypothesis: ["A computed hypothesis, not a restoration. Only colours change: no line moves.", "结果是计算得出的推测，并非修复。只改变色彩，线条不动。"],
   needsReference: ["Add a picture of the pigments as they were, or pin a colour.", "请添加一张保有原色的参考图，或使用“定色”。"],
   now: ["Now", "现色"],
   was: ["Was", "原色"],
-  remove: ["Remove", "移除"],
+
   controls: ["Adjust", "调整"],
   reset: ["Reset", "重置"],
-  strength: ["Strength", "强度"],
-  brush: ["Brush", "笔触"],
-  color: ["Colour", "设色"],
-  hue: ["Hue", "色相"],
-  saturation: ["Saturation", "饱和度"],
-  value: ["Value", "明度"],
-  size: ["Longer side", "长边尺寸"],
+  auto: ["Auto", "自动"],
+  pickColor: ["Choose a colour", "选择颜色"],
+  true: ["On", "开"],
+  false: ["Off", "关"],
+
   download: ["Download", "下载"],
   format: ["Format", "格式"],
   jpg: ["JPEG", "JPEG"],
@@ -56,16 +94,47 @@ const WORDS = {
   webp: ["WebP", "WebP"],
   html: ["Report", "报告"],
   cube: ["LUT", "LUT"],
-  cancel: ["Cancel", "取消"],
+  losesAlpha: ["This format turns transparency white.", "此格式会把透明处变为白色。"],
+  losesDepth: ["This format keeps 8 of the 16 bits.", "此格式会把 16 位降为 8 位。"],
   command: ["As a command", "等效命令"],
   copy: ["Copy", "复制"],
   copied: ["Copied", "已复制"],
-  saveMask: ["Save mask", "保存蒙版"],
-  close: ["Close", "关闭"],
-  failed: ["That did not work: ", "未能完成："],
-  noted: ["Note: ", "提示："],
-  tooLarge: ["a file may be at most ", "文件不得超过 "],
-  stopped: ["the studio does not answer. Is mogao studio still running?", "画室没有响应。mogao studio 是否仍在运行？"],
+  saveArchive: ["Save with its files", "连同文件保存"],
+  runBeside: ["Run it in the folder that holds these files.", "请在这些文件所在的文件夹中运行。"],
+  needsArchive: ["It names a file that was made or renamed here, so save it with its files.", "命令用到了在此生成或改名的文件，请连同文件保存。"],
+
+  offline: [
+    "The studio does not answer. Start mogao studio again, and this page will catch up by itself.",
+    "画室没有响应。请重新运行 mogao studio，本页会自动恢复。",
+  ],
+  locked: [
+    "This page lacks the studio's secret. Open the whole address that mogao studio printed.",
+    "本页没有画室的访问密钥。请打开 mogao studio 显示的完整地址。",
+  ],
+  notOpened: ["It was not opened, because the studio did not answer. Choose it again.", "画室当时没有响应，文件未能打开。请重新选择它。"],
+  notSaved: ["Nothing was saved, because the studio did not answer. Download it again.", "画室当时没有响应，文件未能保存。请重新下载。"],
+  notKept: [
+    "This browser cannot keep your work, so a reload would lose it. Close some pictures, free some disk space, or leave private browsing.",
+    "浏览器无法保存工作进度，刷新后将会丢失。请关闭一些图片、腾出磁盘空间，或退出无痕模式。",
+  ],
+  tooLarge: ["A file may be at most {limit} MB. Use the command line for this one.", "文件不得超过 {limit} MB。请改用命令行处理它。"],
+  unreadable: ["It is a folder, or it cannot be read. Choose a picture's file.", "这是文件夹，或无法读取。请选择图片文件。"],
+  noFile: ["That was not a file. Save the picture first, or copy and paste it.", "拖入的不是文件。请先保存图片，或复制后粘贴。"],
+  shelfFull: ["It was not added, because the shelf holds {limit}. Remove one, and add it again.", "最多只能添加 {limit} 个，此文件未能添加。请先移除一个再添加。"],
+  onShelfAlready: ["It was on the shelf already, and counts once.", "此文件之前已添加，不会重复计入。"],
+  oneMask: ["It was not loaded, because a picture has one mask. Load it alone.", "每张图片只有一个蒙版，此文件未载入。请单独载入它。"],
+};
+
+// A control's Chinese name and help, in the order of the page, and its English name if that is not its field's.
+// A control that is not here comes last, in English.
+const CONTROLS = {
+  strength: ["强度", "改变的程度：0 即原图。"],
+  brush: ["笔触", "笔触的大小，以常规大小的倍数计。"],
+  color: ["设色", "采用多少风格的色彩：0 只取笔法。", "Colour"],
+  hue: ["色相", "采用多少新的色相：0 保持原图的色相。"],
+  saturation: ["饱和度", "采用多少新的饱和度：0 保持原图的饱和度。"],
+  value: ["明度", "采用多少新的明度：0 保持原图的明度。"],
+  size: ["长边尺寸", "成品长边的像素数。", "Longer side"],
 };
 
 // The English name, then the Chinese name and description. The English description comes from the server.
@@ -84,20 +153,31 @@ const STYLES = {
 
 let chinese = (localStorage.language ?? navigator.language).startsWith("zh");
 
-export const word = (key) => WORDS[key][+chinese];
-export const styleName = (name) => STYLES[name]?.[+chinese] ?? name;
-export const styleDescription = (name, english) => (chinese && STYLES[name]?.[2]) || english;
+const readable = (key) => key.replace(/[-_]/g, " ").replace(/^./, (letter) => letter.toUpperCase());
 
-export function switchLanguage() {
-  chinese = !chinese;
-  localStorage.language = chinese ? "zh" : "en";
-}
+export const isChinese = () => chinese;
+export const word = (key, values) => (WORDS[key]?.[+chinese] ?? readable(key)).replace(/{(\w+)}/g, (_, name) => values[name]);
+export const styleName = (name) => STYLES[name]?.[+chinese] ?? readable(name);
+export const styleDescription = (name, english) => (chinese && STYLES[name]?.[2]) || english;
+export const controlName = ({ name, label }) => CONTROLS[name]?.[chinese ? 0 : 2] ?? label;
+export const controlHelp = ({ name, help }) => (chinese && CONTROLS[name]?.[1]) || help;
+export const controlRank = (name) => [...Object.keys(CONTROLS), name].indexOf(name);
 
 export function translate() {
   document.documentElement.lang = chinese ? "zh-Hans" : "en";
-  document.getElementById("language").lang = chinese ? "en" : "zh-Hans";
-  document.title = word("title");
-  for (const node of document.querySelectorAll("[data-word]")) node.textContent = word(node.dataset.word);
-  for (const node of document.querySelectorAll("[data-style]")) node.textContent = styleName(node.dataset.style);
-  for (const node of document.querySelectorAll("[data-label]")) node.ariaLabel = word(node.dataset.label);
+  $("#language").lang = chinese ? "en" : "zh-Hans";
+  for (const node of $$("[data-word]")) setText(node, word(node.dataset.word));
+  for (const node of $$("[data-label]")) {
+    node.setAttribute("aria-label", word(node.dataset.label));
+    if (node.matches("button")) node.title = word(node.dataset.label);
+  }
 }
+
+// This works before the server has answered, so that the reason for its silence can be read in either language.
+$("#language").onclick = () => {
+  chinese = !chinese;
+  localStorage.language = chinese ? "zh" : "en";
+  translate();
+  changed();
+};
+translate();

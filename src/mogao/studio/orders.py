@@ -1,0 +1,58 @@
+"""What a page has chosen, and the work that follows from it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from mogao.errors import MogaoError
+from mogao.pipelines.stylizer import Stylizer
+from mogao.settings import Controls, Settings
+from mogao.studio.masks import flatten_mask
+from mogao.studio.uploads import Uploads, check_pixels
+from mogao.studio.work import Recolor, Stylize, Work
+from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
+
+MOST_REFERENCES = 8
+SETTINGS = {"stylize": Settings, "recolor": Controls}
+FORMATS = {"stylize": ("jpg", "png", "tif", "webp"), "recolor": ("tif", "png", "jpg", "html", "cube")}
+
+
+class MaskOrder(BaseModel):
+    """The arguments of `flatten_mask`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    loaded: str | None = None
+    strokes: str | None = None
+    inverted: bool = False
+
+
+class Order(BaseModel):
+    """Pictures go by the keys of their uploads, and never by a path."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    task: Literal["stylize", "recolor"] = "stylize"
+    photo: str
+    mask: MaskOrder = MaskOrder()
+    style: str = DEFAULT_STYLE
+    references: tuple[str, ...] = Field(default=(), max_length=MOST_REFERENCES)
+    pins: tuple[Annotated[str, Field(pattern="^[0-9a-f]{6}=[0-9a-f]{6}$")], ...] = ()
+    controls: dict[str, Any] = {}
+    format: str = "png"
+
+    def work(self, uploads: Uploads, stylizer: Stylizer, options: tuple[str, ...]) -> Work:
+        if self.format not in FORMATS[self.task]:
+            raise MogaoError(f"the format must be one of {', '.join(FORMATS[self.task])}")
+        if unknown := self.controls.keys() - SETTINGS[self.task].model_fields.keys():
+            raise MogaoError(f"there is no control called {min(unknown)}")
+        photo = uploads[self.photo]
+        loaded, strokes = (uploads[key] if key else None for key in (self.mask.loaded, self.mask.strokes))
+        mask = flatten_mask(photo, loaded, strokes, self.mask.inverted)
+        if self.task == "recolor":
+            references = tuple(uploads[key] for key in self.references)
+            return Recolor(photo, mask, references, self.pins, Controls(**self.controls))
+        style = self.style if self.style in BUILT_IN else uploads[self.style]
+        work = Stylize(stylizer, options, photo, mask, style, Settings(**self.controls))
+        check_pixels("the output", work.size)
+        return work
