@@ -22,14 +22,16 @@ from mogao.scan import portable, reference, selective_scan_fn
 from mogao.training.distributed import keep_freed_memory
 
 
-def milliseconds(work: Callable[[], object], device: torch.device, repeats: int) -> float:
+def milliseconds(
+    work: Callable[[], object], device: torch.device, repeats: int, clock: Callable = time.perf_counter
+) -> float:
     """The median, after one call to warm up."""
     times = []
     for _ in range(repeats + 1):
-        start = time.perf_counter()
+        start = clock()
         work()
         torch.get_device_module(device).synchronize()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return 1000 * median(times[1:])
 
 
@@ -57,14 +59,20 @@ def both_ways(scan: Callable, inputs: list[torch.Tensor]) -> list[torch.Tensor]:
     return [y.detach(), *torch.autograd.grad(y, inputs, inputs[0].detach())]
 
 
-def compare(scans: dict[str, Callable], shape: tuple[int, ...], device: torch.device, repeats: int) -> None:
+def compare(
+    scans: dict[str, Callable],
+    shape: tuple[int, ...],
+    device: torch.device,
+    repeats: int,
+    clock: Callable = time.perf_counter,
+) -> None:
     inputs, base = problem(*shape, device), None
     print(f"\n{' × '.join(map(str, shape[:3]))}, state {shape[3]}\n")
     print("| | Forward, ms | With backward, ms | Speed-up, forward | Speed-up, both |\n|---|---|---|---|---|")
     for name, scan in scans.items():
         given = in_mambas_layout(inputs) if scan is selective_scan_fn else inputs
-        forward = milliseconds(partial(scan, *(x.detach() for x in given)), device, repeats)
-        both = milliseconds(partial(both_ways, scan, given), device, repeats)
+        forward = milliseconds(partial(scan, *(x.detach() for x in given)), device, repeats, clock)
+        both = milliseconds(partial(both_ways, scan, given), device, repeats, clock)
         base = base or (forward, both)
         print(f"| {name} | {forward:.2f} | {both:.2f} | {base[0] / forward:.1f} | {base[1] / both:.1f} |")
 
@@ -77,14 +85,16 @@ def main(
     device: str = "cpu",
     shape: tuple[int, int, int, int] = (8, 1024, 192, 16),
     repeats: int = 5,
+    cpu_time: bool = typer.Option(False, help="Count CPU time, which other work on the machine disturbs less."),
     keep_memory: bool = typer.Option(True, help="Tune the allocator as training does. It helps the slower scans most."),
 ) -> None:
     if keep_memory:
         keep_freed_memory()
     where = find_device(device)
     print(f"{where}, {torch.get_num_threads()} threads")
+    clock = time.process_time if cpu_time else time.perf_counter
     peers = {peer.stem: runpy.run_path(str(peer))["scan"]} if peer else {}
-    compare(peers | OURS | {"selective_scan_fn": selective_scan_fn}, shape, where, repeats)
+    compare(peers | OURS | {"selective_scan_fn": selective_scan_fn}, shape, where, repeats, clock)
 
     inputs = problem(2, 1001, 37, 13, where)
     exact = both_ways(plain(reference.scan), [x.cpu().double() for x in inputs])

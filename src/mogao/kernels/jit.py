@@ -40,7 +40,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     A kernel is compiled again after a change to its module, or to any module of the package that this imports.
     """
-    compiled = njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # Numba found no folder that it may write to
         compiled._cache = _Cache(function)
     return compiled

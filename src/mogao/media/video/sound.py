@@ -97,7 +97,7 @@ def _is_unbroken(video: Video, index: int) -> bool:
 
 
 def _lateness(frame: av.AudioFrame, clock: float) -> float:
-    return 0 if frame.pts is None else frame.time - clock
+    return 0 if frame.time is None else frame.time - clock
 
 
 def _copied(video: Video, index: int, copy: av.AudioStream) -> Iterator[av.Packet]:
@@ -119,7 +119,7 @@ def _decoded(video: Video, run: Iterator[av.Packet]) -> Iterator[av.AudioFrame]:
         if failure and number >= failure[0] + _RAGGED_PACKETS:
             raise damaged(video.path, failure[1], "its sound is damaged")
         try:
-            yield from packet.decode()  # type: ignore[misc]
+            yield from packet.decode()
         except av.FFmpegError:
             if number >= _RAGGED_PACKETS:
                 failure = failure or (number, _time(packet))

@@ -106,7 +106,7 @@ def read_timeline(path: Path) -> Timeline:
 
 
 def _may_jump(container: InputContainer) -> bool:
-    return bool(container.format.flags & Flags.ts_discont.value)
+    return bool(container.format.flags & Flags.ts_discont.value)  # type: ignore[operator]
 
 
 def _find_runs(container: InputContainer, runs: dict[int, list[_Run]]) -> None:

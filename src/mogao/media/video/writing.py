@@ -91,7 +91,8 @@ class _Encoder:
     ) -> None:
         shape = like.pixel_shape
         if kind in (formats.GIF, formats.WEBM):  # Browsers ignore a GIF's pixel shape, and PyAV cannot set a WebM's.
-            size, shape = (round(size[0] * max(shape, 1)), round(size[1] / min(shape, 1))), Fraction(1)
+            size = (round(size[0] * shape), size[1]) if shape > 1 else (size[0], round(size[1] / shape))
+            shape = Fraction(1)
             formats.check_video_size(path, *size)
         width, height = (side + side % 2 * kind.even for side in size)
         if (width, height) != size:
