@@ -13,6 +13,8 @@ from torch import Tensor
 from mogao.errors import MogaoError
 from mogao.storage import atomic
 
+_LONGEST_HEADER = 100_000_000  # Bytes, as in safetensors itself.
+
 
 def save_tensors(path: Path, kind: str, version: int, tensors: dict[str, Tensor], header: dict[str, Any]) -> None:
     """Whole or not at all."""
@@ -27,24 +29,22 @@ def load_tensors(path: Path, kind: str, newest: int) -> tuple[dict[str, Tensor],
     """The tensors and header of a file of this `kind`, in a format up to `newest`."""
     if not path.is_file():
         raise MogaoError(f"{path}: no such {kind} file")
-    with path.open("rb") as file:  # safetensors cannot open a file whose name is not UTF-8.
-        head = file.read(9)
-        if not head.endswith(b"{"):
-            raise MogaoError(f"{path}: cut off, or not a {kind} file")
-        file.seek(0)
-        data = file.read()
     try:
-        tensors = dict(sorted(load(data).items()))
-        header = json.loads(json.loads(data[8 : 8 + int.from_bytes(head[:8], "little")])["__metadata__"]["mogao"])
+        with path.open("rb") as file:  # `safe_open` cannot open a file whose name is not UTF-8.
+            length = int.from_bytes(file.read(8), "little")
+            if not 0 < length <= min(path.stat().st_size - 8, _LONGEST_HEADER):
+                raise SafetensorError
+            header = json.loads(json.loads(file.read(length))["__metadata__"]["mogao"])
         found, version = header["kind"], int(header["format"])
+        if found != kind:
+            raise MogaoError(f"{path}: this is a {found} file, not a {kind} file")
+        if version > newest:
+            raise MogaoError(f"{path}: this {kind} file is from a newer Mogao (format {version}); please upgrade")
+        tensors = dict(sorted(load(path.read_bytes()).items()))
     except SafetensorError:
         raise MogaoError(f"{path}: cut off, or not a {kind} file") from None
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, UnicodeError, json.JSONDecodeError):
         raise MogaoError(f"{path}: not a Mogao {kind} file") from None
-    if found != kind:
-        raise MogaoError(f"{path}: this is a {found} file, not a {kind} file")
-    if version > newest:
-        raise MogaoError(f"{path}: this {kind} file is from a newer Mogao (format {version}); please upgrade")
     if header.pop("checksum", None) != _checksum(tensors, header):
         raise MogaoError(f"{path}: the {kind} file is damaged: its checksum does not match; restore it from a copy")
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
