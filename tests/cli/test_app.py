@@ -1,10 +1,13 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import warnings
+from importlib.resources import files
 
 import pytest
+from PIL import Image
 
 from mogao import MogaoError
 from mogao.cli.app import run
@@ -22,6 +25,7 @@ from mogao.styles.catalog import BUILT_IN
         (ModuleNotFoundError(name="unheard.of"), 1, "error: this needs the Python package unheard,"),
         (signal.SIGINT, 130, "interrupted"),
         (signal.SIGTERM, 143, "interrupted"),
+        (signal.SIGHUP, 129, "interrupted"),
         (UserWarning("mind the [gap]"), 0, "warning: mind the [gap]"),
     ],
 )
@@ -36,11 +40,37 @@ def test_whatever_goes_wrong_is_one_line(monkeypatch, capsys, error, status, lin
             raise error
 
     monkeypatch.setattr(styles, "command", command)
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    # A background job starts with these ignored.
+    previous = {each: signal.signal(each, signal.default_int_handler) for each in (signal.SIGINT, signal.SIGHUP)}
     assert run(["styles"]) == status
-    signal.signal(signal.SIGINT, previous)
+    for number, handler in previous.items():
+        signal.signal(number, handler)
     (said,) = capsys.readouterr().err.splitlines()
     assert said.startswith(f"mogao: {line}")
+
+
+def test_a_hangup_does_not_stop_a_command_under_nohup(monkeypatch, capsys):
+    monkeypatch.setattr(styles, "command", lambda: (os.kill(os.getpid(), signal.SIGHUP), print("caf\udce9")))
+    previous = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    assert run(["styles"]) == 0
+    signal.signal(signal.SIGHUP, previous)
+    assert capsys.readouterr().out == "caf\\udce9\n"
+
+
+def test_no_name_needs_to_be_utf_8(tmp_path, monkeypatch):
+    (folder := tmp_path / "caf\udce9").mkdir()
+    monkeypatch.chdir(folder)
+    photo = Image.radial_gradient("L").resize((48, 48))
+    Image.merge("RGB", [photo, photo.rotate(40), photo.point(lambda level: 255 - level)]).save("\udcff.png")
+    shutil.copy(files("mogao") / "assets/dh-mamba.safetensors", "\udcff.safetensors")
+    for command in [
+        "learn @.png -o @.mogao",
+        "stylize @.png --style @.mogao --model @.safetensors --mask @.png -o @.tif",
+        "recolor @.png --reference @.tif -o @.jpg --save-lut @.cube --report @.html",
+        "recolor @.png --lut @.cube -o @.webp",
+    ]:
+        assert run([word.replace("@", str(folder / "\udcff")) for word in command.split()]) == 0, command
+    assert len(list(folder.glob("\udcff.*"))) == 8
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The `mogao` command: finds the commands, and turns every expected failure into one line."""
 
 import gc
+import io
 import logging
 import pkgutil
 import re
@@ -8,6 +9,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from importlib.metadata import requires, version
@@ -46,7 +48,11 @@ def run(arguments: Sequence[str]) -> int:
         received.append(number)
         raise KeyboardInterrupt
 
-    previous = signal.signal(signal.SIGTERM, stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Windows has no SIGHUP, and nohup has it ignored.
+    stoppers = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    previous = {each: signal.signal(each, stop) for each in stoppers if signal.getsignal(each) != signal.SIG_IGN}
     try:
         with warnings.catch_warnings():
             say_once = cache(say)
@@ -58,7 +64,8 @@ def run(arguments: Sequence[str]) -> int:
     except typer.Exit as done:
         return done.exit_code
     except (KeyboardInterrupt, typer.Abort):
-        say("interrupted")
+        with suppress(OSError):  # The terminal may be gone.
+            say("interrupted")
         return 128 + received[-1]
     except typer.TyperException as error:
         say(f"error: {error.format_message()}")
@@ -69,7 +76,8 @@ def run(arguments: Sequence[str]) -> int:
         say(f"error: {_explain(error)}")
         return 1
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def _explain(error: Exception) -> str:

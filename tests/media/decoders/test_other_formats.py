@@ -36,6 +36,14 @@ def test_the_profile_rights_and_dpi_are_read(tmp_path, scene, wide, suffix):
     assert (found.profile, found.rights.copyright, found.dpi) == (wide.profile, "Owner", pytest.approx((300, 300)))
 
 
+@pytest.mark.parametrize("compressed", [False, True])
+def test_the_rights_in_a_jpeg_xl_are_read(tmp_path, scene, compressed):
+    exif = Image.Exif()
+    exif[0x8298] = "Owner"
+    Image.fromarray(scene).save(tmp_path / "a.jxl", exif=exif.tobytes(), compress_metadata=compressed)
+    assert open_picture(tmp_path / "a.jxl").rights.copyright == "Owner"
+
+
 def test_a_heic_of_10_bits_keeps_them(tmp_path, noise, read):
     pixels = noise(32, 32, 4, dtype=np.uint16)
     pixels[..., 3] = 65535

@@ -1,8 +1,11 @@
 """JPEG XL, by Pillow's plug-in. That decodes a file as it opens it, so the size and animation are read here first."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+import brotli
 import numpy as np
 import pyvips
 from pillow_jxl import Decoder as JxlLibrary
@@ -12,6 +15,7 @@ from mogao.media.decoders.base import Decoder, WholeDecoder, several_frames
 from mogao.media.formats import check_size
 from mogao.media.pillow import with_metadata
 
+_LARGEST_METADATA = 2**24
 _ASPECT_RATIOS = [None, (1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1)]
 
 
@@ -24,8 +28,10 @@ class JxlDecoder(WholeDecoder):
         pixels = np.frombuffer(data, {1: "u1", 2: "u2", 4: "f4"}[len(data) // samples])
         if pixels.dtype.kind == "f":
             pixels = (pixels.clip(0, 1) * 65535 + 0.5).astype(np.uint16)
-        blocks = {box.box_type: box.data for box in boxes}
-        metadata = {"icc_profile": profile, "exif": blocks.get(b"Exif", b"")[4:], "xmp": blocks.get(b"xml ")}
+        blocks = dict(_unpacked(box.box_type, box.data) for box in boxes)
+        # The standard puts an offset before EXIF, and the plug-in's own files have none.
+        exif = re.search(rb"(II\*\0|MM\0\*).*", blocks.get(b"Exif", b""), re.DOTALL)
+        metadata = {"icc_profile": profile, "exif": exif and exif[0], "xmp": blocks.get(b"xml ")}
         return with_metadata(vips.from_array(pixels.reshape(info.height, info.width, -1)), metadata)
 
 
@@ -42,6 +48,14 @@ def open_file(path: Path) -> Decoder:
         if bits.read(1):
             raise several_frames(path)
     return JxlDecoder(path)
+
+
+def _unpacked(name: bytes, data: bytes) -> tuple[bytes, bytes]:
+    """A box of metadata may be compressed. A damaged one is passed over."""
+    if name == b"brob":
+        with suppress(brotli.error):
+            return data[:4], brotli.Decompressor().process(data[4:], output_buffer_limit=_LARGEST_METADATA)
+    return name, data
 
 
 def _codestream_start(path: Path) -> Iterator[bytes]:
