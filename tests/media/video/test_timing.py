@@ -111,6 +111,27 @@ def test_a_clock_that_starts_late_starts_at_0(film, name, suffix):
     assert [*flashes, *beeps(output)] == pytest.approx([FLASH] * 2, abs=0.01)
 
 
+def test_reordered_frames_in_an_avi_come_at_even_times(tmp_path, noise):
+    still = noise(48, 64, 3)
+    with av.open(tmp_path / "in.avi", "w") as file:
+        video = file.add_stream("libx264", 25, {"x264-params": "bframes=5:b-adapt=0"}, width=64, height=48)
+        for i in range(20):
+            file.mux(video.encode(av.VideoFrame.from_ndarray(np.roll(still, i, 1), "rgb24")))
+        file.mux(video.encode())
+    times, _ = pictures(copy(tmp_path / "in.avi"))
+    assert np.diff(times) == pytest.approx([0.04] * 19)
+
+
+def test_a_frame_whose_time_repeats_does_not_delay_all_that_follow(tmp_path, noise):
+    with av.open(tmp_path / "in.mkv", "w") as file:
+        video = file.add_stream("mjpeg", 25, width=16, height=16, pix_fmt="yuvj420p")
+        for time in 0, 1, 1, 2, 3, 4:
+            (packet,) = video.encode(av.VideoFrame.from_ndarray(noise(16, 16, 3), "rgb24"))
+            packet.pts = packet.dts = time
+            file.mux(packet)
+    assert pictures(copy(tmp_path / "in.mkv"))[0] == pytest.approx([0, 0.04, 0.06, 0.08, 0.12, 0.16])
+
+
 def test_a_clock_may_wrap_round(film):
     times, _ = pictures(copy(film("in.ts", 2**33 // 90_000)))
     assert times == pytest.approx(np.arange(25) / 25)

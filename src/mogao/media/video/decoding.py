@@ -10,6 +10,7 @@ from typing import NamedTuple
 import av
 
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders pass over a WebM's alpha.
+_DECODING_TIMES_ONLY = "avi", "asf"  # FFmpeg guesses when their frames are shown, and is wrong for B-frames.
 _FIELD_ORDERS = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}  # From AVFieldOrder to which field is shown first.
 
 
@@ -29,6 +30,8 @@ def decode(stream: av.VideoStream, clips: Iterable[Iterable[av.Packet]]) -> Iter
     for packets in clips:
         shapes: dict[int | None, Fraction] = {}  # The decoder gives the last packet's, and frames come out later.
         for packet in chain(packets, [None]):
+            if packet and stream.container.format.name in _DECODING_TIMES_ONLY:
+                packet.pts = None
             frames = decoder.decode(packet)
             shape = shapes[packet.pts if packet else None] = decoder.sample_aspect_ratio or Fraction(1)
             for frame in frames:

@@ -76,8 +76,7 @@ class Video:
             clips = self.timeline.packets(stream)
             try:
                 for decoded in deinterlace(decode(stream, clips), stream.codec_context.field_order):
-                    stamp = decoded.pts
-                    pts = (stamp or 0) if pts is None else stamp if stamp and stamp > pts else pts + duration
+                    pts = (decoded.pts or 0) if pts is None else _next_time(decoded.pts, pts, duration)
                     duration = decoded.duration or max(round(1 / self.rate / self.time_base), 1)
                     yield Frame(self._pixels(decoded, converter), pts, duration)
             except (av.FFmpegError, EOFError) as error:
@@ -110,6 +109,13 @@ class Video:
         if abs(wider - 1) < _SAME_SHAPE:
             return self.size
         return (width, max(round(height / wider), 1)) if wider > 1 else (max(round(width * wider), 1), height)
+
+
+def _next_time(stamp: int | None, last: int, duration: int) -> int:
+    """A frame with no time follows the last. One whose time has passed follows sooner, to catch up with the sound."""
+    if stamp is None:
+        return last + duration
+    return stamp if stamp > last else last + max(duration // 2, 1)
 
 
 def open_video(path: PathLike) -> Video:
