@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from pydantic import TypeAdapter
+
 _KEYS = {"hand": "texture_code", "fields": "stroke_map", "wisps": "fine_lines"}
 _MODULES = {
     r"(?<=levels\.\d\.)hand": "to_filter_mixture",
@@ -18,7 +20,7 @@ def migrate_config(config: dict[str, Any]) -> dict[str, Any]:
     current = {key: value for key, value in config.items() if key not in _KEYS and key != "draws"}
     current |= {new: config[old] for old, new in _KEYS.items() if old in config}
     if "draws" in config:
-        current["output"] = "layers" if config["draws"] else "picture"
+        current["output"] = "layers" if TypeAdapter(bool).validate_python(config["draws"]) else "picture"
     return current
 
 

@@ -20,11 +20,11 @@ STROKE_CHANNELS = 4
 class StyleParams(NamedTuple):
     """What a network that outputs layers is told about a style, besides its picture. Each is from 0 to 1."""
 
-    line: float = 0
+    line: float = 0.0
     """The weight of the contour."""
-    flatness: float = 0
+    flatness: float = 0.0
     """How much of the photo's shading and texture is taken out."""
-    strokes: float = 0
+    strokes: float = 0.0
     """0 for pigments that are laid flat, and 1 for mixed paint, whose strokes show."""
 
 

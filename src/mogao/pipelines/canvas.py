@@ -37,11 +37,16 @@ class Canvas:
 
     @cached_property
     def _reduced(self) -> np.ndarray:
-        reduced = vips.resize(vips.from_array(self._render(None)), self.size)
-        return vips.to_array(reduced).clip(0, vips.full_scale(self.dtype))
+        return self._render(None)
 
     @torch_defaults()
     def _render(self, rows: range | None) -> np.ndarray:
         dtype = getattr(torch, np.dtype(self.dtype).name)
-        planes = Renderer(self.settings)(self.layers, self._rendered_size[::-1], rows, dtype)
+        planes = Renderer(self.settings)(self.layers, self._rendered_size[::-1], rows, dtype, self._resize)
         return np.ascontiguousarray(planes[0].permute(1, 2, 0).numpy())
+
+    def _resize(self, rgb: torch.Tensor) -> torch.Tensor:
+        if self._rendered_size == self.size:
+            return rgb
+        pixels = vips.to_array(vips.resize(vips.from_array(rgb[0].permute(1, 2, 0).numpy()), self.size))
+        return torch.from_numpy(pixels.clip(0, vips.full_scale(pixels.dtype))).permute(2, 0, 1)[None]

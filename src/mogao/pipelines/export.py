@@ -68,7 +68,7 @@ class _Graph(nn.Module):
         pixels = (_resized(photo, working) * 255).round()[0].permute(1, 2, 0)
         padded = cells[0] * self.network.stride, cells[1] * self.network.stride
         layers = draw_tensor(pixels, self.style, settings.brush, photo.device, padded=padded)
-        painted = _cubic(self.renderer(layers, large), output, reducing=True).clamp(0, 1)
+        painted = self.renderer(layers, large, resize=lambda rgb: _cubic(rgb, output, reducing=True).clamp(0, 1))
         if settings.strength < 1:
             painted = (_resized(photo, output) if settings.size else photo).lerp(painted, settings.strength)
         return painted, *self._sizes(photo)

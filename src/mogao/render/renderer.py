@@ -4,6 +4,8 @@ Each step has a reference in PyTorch, which has gradients and can be exported, a
 signature. The fused one serves whenever it can.
 """
 
+from collections.abc import Callable
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -77,13 +79,17 @@ class Renderer(nn.Module):
         size: finish.Shape | None = None,
         rows: range | None = None,
         dtype: torch.dtype = torch.float32,
+        resize: Callable[[Tensor], Tensor] = lambda rgb: rgb,
     ) -> Tensor:
-        """[batch, 3, rows, width] in sRGB. `strength` and masks are the compositor's, which has the full photo."""
+        """[batch, 3, rows, width] in sRGB. `strength` and masks are the compositor's, which has the full photo.
+
+        `resize` comes before the HSV controls, since it would mix their channels.
+        """
         settings, size = self.settings, size or (layers.planes.shape[2], layers.planes.shape[3])
         backend = finish_fused if fusable(layers.planes, layers.table, layers.surface) else finish
         shares = settings.hue, settings.saturation, settings.value
         with torch.autocast(layers.planes.device.type, enabled=False):
             if min(shares) == 1:
-                return backend.finish(layers.colored(settings.color), size, rows, dtype, self.clamp)
-            old, new = (backend.finish(layers.colored(share), size, rows).contiguous() for share in (0, settings.color))
-            return finish.quantize(mix_hsv(old, new, *shares), dtype)
+                return resize(backend.finish(layers.colored(settings.color), size, rows, dtype, self.clamp))
+            old, new = (resize(backend.finish(layers.colored(share), size, rows)) for share in (0, settings.color))
+            return finish.quantize(mix_hsv(old.contiguous(), new.contiguous(), *shares), dtype)
