@@ -1,6 +1,7 @@
 """Fit and test the rule that tells mixed paint from flat pigment, `PaintReading` in `mogao/styles/analysis.py`.
 
-    python benchmarks/paint_kind.py --flat murals --flat ukiyoe --mixed vangogh --mixed monet --mixed cezanne
+    python benchmarks/paint_kind.py --flat murals --flat ukiyoe --mixed vangogh --mixed monet \\
+        --mixed cezanne --mixed paintings
 
 Each folder has `train` and `test` inside it. This prints a logistic regression that is fitted to the first, and how
 many of the second it and the shipped one read rightly.

@@ -52,8 +52,8 @@ class WallReading(NamedTuple):
 class PaintReading(NamedTuple):
     """Mixed paint or flat pigment."""
 
-    bias: float = 12.6
-    weights: tuple[float, ...] = (9.7, -5.3, -4.6, 10)
+    bias: float = 15.5
+    weights: tuple[float, ...] = (11.6, -5.2, -6.6, 10.6)
     """A logistic regression on `paint_features`, which `benchmarks/paint_kind.py` fits."""
     sure: Ramp = Ramp(-1, 1)
     has_hues: Ramp = Ramp(0.006, 0.012)
