@@ -4,7 +4,6 @@ import re
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -51,7 +50,6 @@ def test_a_run_reports_as_it_goes(mogao, data):
 def test_a_killed_run_resumes_to_the_same_bits(mogao, arguments, data):
     killed = subprocess.run([sys.executable, TOY, *arguments("killed")], env=os.environ | {"KILL_AT": "5"})
     assert killed.returncode == -signal.SIGKILL
-    time.sleep(1)  # TensorBoard orders its files by the second in their names
     assert "resuming at step 3 of 7" in mogao("killed")[1]
     mogao("whole", "--set", "every.preview=1", "--set", "every.checkpoint=9")
     torch.testing.assert_close(state(data / "killed"), state(data / "whole"), rtol=0, atol=0)
@@ -205,3 +203,8 @@ def test_a_gpu_trains_the_weights_that_a_cpu_does(mogao, data):
         assert mogao(device, "--device", device, "--set", "precision=float32")[0] == 0
     on_cpu, on_gpu = (load_file(data / device / "weights.safetensors") for device in ("cpu", "cuda"))
     assert torch.cat([(on_cpu[name] - on_gpu[name]).flatten() for name in on_cpu]).abs().mean() < 2e-3
+
+
+def test_a_run_may_lie_under_a_name_that_is_not_utf_8(mogao, data):
+    assert mogao("caf\udce9")[0] == 0
+    assert list(curve((data / "caf\udce9").rename(data / "run"), "training/fit")) == list(range(1, 8))

@@ -54,7 +54,7 @@ def lay_strokes(planes: Tensor, stroke_map: Tensor, noise: Tensor, traits: Tenso
 def _gentleness(colors: Tensor) -> Tensor:
     """Darker skin has less contrast, so strokes that suit light skin would bury its features."""
     skin = like_skin(to_opponent(colors).transpose(0, 1))[0, :, None]
-    return 1 - skin * (1 - (luma(colors) / _LIGHT_SKIN).clamp(0.3, 1))
+    return 1 - skin * (1 - (luma(colors) / _LIGHT_SKIN).clamp(0.3, 1.0))
 
 
 def _eddies(draws: Tensor) -> Tensor:

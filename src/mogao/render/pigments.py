@@ -56,9 +56,7 @@ def fit_table(palette: Palette, photo: ColorSample, mixing: float = 0) -> Tensor
     """
     pigments, sources, colors = (TO_OPPONENT @ rgb.T for rgb in (palette.pigments, palette.source_colors, photo.colors))
     shares, strength, weights = palette.shares, palette.transport_strength, _tempered(photo.weights, colors, sources)
-    monochrome = (2 - 2 * (colors[1:].abs() * photo.weights / photo.weights.amax()).amax() / FLESH.monochrome).clamp(
-        0, 1
-    )
+    monochrome = (2 - 2 * (colors[1:].abs() * photo.weights / photo.weights.max()).max() / FLESH.monochrome).clamp(0, 1)
     points = torch.cat([colors, _NODES], 1)  # The photo's colours and the table's nodes go the same way.
     skin, held, counts = like_skin(points), reddish(points).maximum(monochrome), [colors.shape[1], _NODES.shape[1]]
 

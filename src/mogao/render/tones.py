@@ -57,7 +57,7 @@ TONES, CHROMA, EXPOSURE = Tones(), Chroma(), Exposure()
 
 def exposure(photo: ColorSample) -> Tensor:
     """The gain, 1 or more. It goes by the highlights, since a wide, dark backdrop is not underexposure."""
-    visible = photo.colors.amax(1) * (photo.weights / photo.weights.amax())
+    visible = photo.colors.amax(1) * (photo.weights / photo.weights.max())
     return (EXPOSURE.target / (visible.topk(EXPOSURE.highlights).values[-1] + 1e-3)).clamp(1, EXPOSURE.most_gain)
 
 
@@ -71,7 +71,7 @@ def tone_curve(light: Tensor, skin: Tensor, tones: Tensor, shares: Tensor, stren
     room = (torch.tensor([[TONES.reach], [TONES.skin_reach]]) - (fitted - knots).abs()).clamp(min=0.01)
     steps = (fitted + room * (move / room).tanh()).diff().maximum(TONES.least_contrast * fitted.diff().clamp(min=1e-5))
     curves = dark + (white - dark) * F.pad(steps.cumsum(1) / steps.sum(1, keepdim=True), (1, 0))
-    place = light[0].clamp(0, 1 - 1e-6) * (_KNOTS - 1)
+    place = light[0].clamp(0.0, 1 - 1e-6) * (_KNOTS - 1)
     free, held = curves[:, place.long()].lerp(curves[:, place.long() + 1], place - place.floor()).split(1)
     return free.lerp(held, skin)
 

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from PIL import Image
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.summary.writer.record_writer import RecordWriter
 from torch import Tensor
-from torch.utils.tensorboard import SummaryWriter
+from torch.utils.tensorboard import summary
 
 from mogao.storage import atomic
 
@@ -21,8 +24,12 @@ Numbers = dict[str, float]
 class RunLogger:
     def __init__(self, folder: Path, done: int, steps: int, say: Callable[[str], None]) -> None:
         self.folder, self.steps, self.say = folder, steps, say
+        events = folder / "log" / f"events.out.tfevents.{time.time():.6f}"
+        events.parent.mkdir(parents=True, exist_ok=True)
+        self.writer = RecordWriter(events.open("wb"))  # SummaryWriter cannot open a path that is not UTF-8.
+        self._event(file_version="brain.Event:2")
         # TensorBoard drops what a killed run logged after its last checkpoint.
-        self.writer = SummaryWriter(str(folder / "log"), purge_step=done + 1)
+        self._event(step=done + 1, session_log=SessionLog(status=SessionLog.START))
         self.pending: list[Numbers] = []
         self.since = time.monotonic()
 
@@ -42,10 +49,14 @@ class RunLogger:
         pixels = contact_sheet(rows).numpy()
         with atomic(self.folder / "previews" / f"{step:07}.jpg") as temporary:
             Image.fromarray(pixels).save(temporary, quality=95, subsampling=0)
-        self.writer.add_image("preview", pixels, step, dataformats="HWC")
+        self._event(step=step, summary=summary.image("preview", pixels, dataformats="HWC"))
 
     def close(self) -> None:
         self.writer.close()
+
+    def _event(self, **fields: Any) -> None:
+        self.writer.write(Event(wall_time=time.time(), **fields).SerializeToString())
+        self.writer.flush()
 
     def _curves(self, group: str, entries: Iterable[Numbers], step: int) -> str:
         columns = defaultdict(list)
@@ -53,8 +64,7 @@ class RunLogger:
             for name, value in entry.items():
                 columns[name].append(value)
         for name, values in columns.items():
-            self.writer.add_scalar(f"{group}/{name}", fmean(values), step)
-        self.writer.flush()
+            self._event(step=step, summary=summary.scalar(f"{group}/{name}", fmean(values)))
         return "  ".join(f"{name} {fmean(values):.4g}" for name, values in columns.items())
 
 
