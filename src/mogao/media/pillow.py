@@ -18,7 +18,7 @@ def pixels_of(picture: Image.Image) -> np.ndarray:
     if picture.mode.startswith("I"):
         pixels = np.asarray(picture).clip(0, 65535).astype(np.uint16)
     elif picture.mode in ("F", "CMYK", "LAB"):
-        pixels = np.dstack(picture.split())
+        pixels = np.dstack([np.asarray(band) for band in picture.split()])
     else:
         mode = ("L" if picture.mode in ("1", "L", "LA", "La") else "RGB") + "A" * picture.has_transparency_data
         pixels = np.asarray(picture if picture.mode == mode else picture.convert(mode))

@@ -43,7 +43,8 @@ class HeifDecoder(WholeDecoder):
 
 def open_file(path: Path) -> Decoder:
     heif = _open(path)
-    check_size(path, *heif.size, whole=True)
+    width, height = heif.size
+    check_size(path, width, height, whole=True)
     if heif.mimetype.endswith("sequence"):
         raise several_frames(path)
     if len(heif) > 1:  # Such as the other eye's view in a spatial photo.

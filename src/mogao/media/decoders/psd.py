@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyvips
@@ -27,8 +28,8 @@ class PsdDecoder(WholeDecoder):
         info = {name: psd.image_resources.get_data(resource) for name, resource in _METADATA.items()}
         if resolution := psd.image_resources.get_data(Resource.RESOLUTION_INFO):
             info["dpi"] = resolution.horizontal / 65536, resolution.vertical / 65536
-        if psd.color_mode in (ColorMode.BITMAP, ColorMode.INDEXED):
-            return with_metadata(from_pillow(psd.topil(apply_icc=False)), info)
+        if psd.color_mode in (ColorMode.BITMAP, ColorMode.INDEXED) and (picture := psd.topil(apply_icc=False)):
+            return with_metadata(from_pillow(picture), info)
         return with_metadata(_flattened(psd), info)
 
 
@@ -52,8 +53,9 @@ def _check(path: Path, psd: PSDImage) -> None:
 def _flattened(psd: PSDImage) -> pyvips.Image:
     colors, transparent = EXPECTED_CHANNELS[psd.color_mode], has_transparency(psd)
     wanted = [*range(colors), *[max(get_transparency_index(psd), colors)] * transparent]
-    planes = np.frombuffer(psd.low_level.image_data.get_data(psd.low_level.header, False), f">u{psd.depth // 8}")
-    pixels = np.stack([planes.reshape(-1, psd.height, psd.width)[channel] for channel in wanted], axis=-1)
+    planes: Any = psd.low_level.image_data.get_data(psd.low_level.header)
+    stored = [np.frombuffer(planes[channel], f">u{psd.depth // 8}") for channel in wanted]
+    pixels = np.stack(stored, axis=-1).reshape(psd.height, psd.width, -1)
     image = vips.from_array(pixels.astype(pixels.dtype.char, copy=False))
     white = vips.white(image)
     color, alpha = image[:colors], image[image.bands - 1]

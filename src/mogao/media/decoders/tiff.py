@@ -63,7 +63,7 @@ def open_file(path: Path) -> Decoder:
     with path.open("rb") as file, TiffFile(file, is_lsm=False, is_ndpi=False, is_scanimage=False) as tiff:
         page = _main_page(path, tiff)
         _check(path, page)
-        tags = {code: page.tags.valueof(code) for code in RIGHTS_TAGS}
+        tags = {int(code): page.tags.valueof(code) for code in RIGHTS_TAGS}
     is_ycbcr = page.photometric == PHOTOMETRIC.YCBCR and page.compression != COMPRESSION.JPEG
     decoder = PillowTiffDecoder if _needs_pillow(page) else TiffDecoder
     check_size(path, *_size(page), whole=decoder is PillowTiffDecoder)
