@@ -34,10 +34,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _show_notices() -> None:
-    """Say each of the library's log messages once."""
-    say_once, logger = cache(say), logging.getLogger("mogao")
+    """Print each of the library's log messages once."""
+    print_once, logger = cache(print_message), logging.getLogger("mogao")
     logger.setLevel(logging.INFO)
-    logger.addFilter(lambda record: bool(say_once(record.getMessage())))
+    logger.addFilter(lambda record: bool(print_once(record.getMessage())))
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -55,8 +55,8 @@ def run(arguments: Sequence[str]) -> int:
     previous = {each: signal.signal(each, stop) for each in stoppers if signal.getsignal(each) != signal.SIG_IGN}
     try:
         with warnings.catch_warnings():
-            say_once = cache(say)
-            warnings.showwarning = lambda message, *where, **more: say_once(f"warning: {message}")
+            print_once = cache(say)
+            warnings.showwarning = lambda message, *where, **more: print_once(f"warning: {message}")
             command = typer.main.get_command(_app(arguments))
             with command.make_context("mogao", list(arguments) or ["--help"]) as context:
                 command.invoke(context)
