@@ -19,7 +19,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from mogao.cli import commands
-from mogao.cli.console import say
+from mogao.cli.console import print_message
 from mogao.errors import MogaoError
 
 
@@ -55,7 +55,7 @@ def run(arguments: Sequence[str]) -> int:
     previous = {each: signal.signal(each, stop) for each in stoppers if signal.getsignal(each) != signal.SIG_IGN}
     try:
         with warnings.catch_warnings():
-            print_once = cache(say)
+            print_once = cache(print_message)
             warnings.showwarning = lambda message, *where, **more: print_once(f"warning: {message}")
             command = typer.main.get_command(_app(arguments))
             with command.make_context("mogao", list(arguments) or ["--help"]) as context:
@@ -65,15 +65,15 @@ def run(arguments: Sequence[str]) -> int:
         return done.exit_code
     except (KeyboardInterrupt, typer.Abort):
         with suppress(OSError):  # The terminal may be gone.
-            say("interrupted")
+            print_message("interrupted")
         return 128 + received[-1]
     except typer.TyperException as error:
-        say(f"error: {error.format_message()}")
+        print_message(f"error: {error.format_message()}")
         return error.exit_code
     except BrokenPipeError:
         return 141
     except (MogaoError, OSError, MemoryError, ModuleNotFoundError) as error:
-        say(f"error: {_explain(error)}")
+        print_message(f"error: {_explain(error)}")
         return 1
     finally:
         for number, handler in previous.items():

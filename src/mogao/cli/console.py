@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from unicodedata import category
 
 
-def say(message: str) -> None:
+def print_message(message: str) -> None:
     """Print one line. Line breaks and control characters in a file's name are shown, and not obeyed."""
     line = "".join(
         letter if letter.isprintable() or category(letter) == "Zs" else ascii(letter)[1:-1]

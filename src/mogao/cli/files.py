@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from mogao.cli.console import progress, say
+from mogao.cli.console import print_message, progress
 from mogao.pipelines.batch import FileJob, run
 
 
@@ -16,8 +16,8 @@ def run_and_show(job: FileJob, inputs: Sequence[Path], output: str, overwrite: b
     if summary is None:
         return
     for reason in summary.failed.values():
-        say(f"error: {reason}")
+        print_message(f"error: {reason}")
     counts = f"{len(summary.painted)} {job.verb}ed, {len(summary.skipped)} up to date, {len(summary.failed)} failed"
-    say(f"{counts}, in {output}")
+    print_message(f"{counts}, in {output}")
     if summary.failed:
         raise typer.Exit(1)

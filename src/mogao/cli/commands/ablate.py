@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mogao.cli.commands.train import Cache, Content, Overrides, Steps, Style
-from mogao.cli.console import progress, say
+from mogao.cli.console import print_message, progress
 from mogao.cli.options import Device, Networks
 
 Rows = Annotated[list[str] | None, typer.Option("--row", metavar="NAME", help="Only this row. Repeat it for several.")]
@@ -36,5 +36,5 @@ def command(
     job = TrainingJob(load_recipe(recipe, overrides or [], steps), content, style, output, None, cache, networks)
     keep_freed_memory()
     with distributed_context(device) as context, progress("ablating") as advance:
-        table = ablate(job, context, rows or [], seeds, pairs, fast, say, advance)
+        table = ablate(job, context, rows or [], seeds, pairs, fast, print_message, advance)
     print(table, end="")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mogao.cli.console import progress, say
+from mogao.cli.console import print_message, progress
 from mogao.cli.options import Device, Networks
 from mogao.errors import MogaoError
 from mogao.storage import protect_inputs
@@ -49,6 +49,6 @@ def command(
         photos = label_photos(photos, teachers, output, networks, find_device(device), advance)
     if not photos:
         raise MogaoError("none of the pictures can be read")
-    say(f"photos with labels in {output}: {len(photos)}")
+    print_message(f"photos with labels in {output}: {len(photos)}")
     if sheet:
         save_sheet(sheet, list(photos.values())[:12], output)

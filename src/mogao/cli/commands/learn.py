@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mogao.cli.console import progress, say
+from mogao.cli.console import print_message, progress
 from mogao.cli.options import Device, Networks
 
 
@@ -26,6 +26,13 @@ def command(
     keep_freed_memory()
     with progress("Learning") as advance:
         learn(
-            pictures, output, minutes, overwrite=overwrite, device=device, networks=networks, say=say, advance=advance
+            pictures,
+            output,
+            minutes,
+            overwrite=overwrite,
+            device=device,
+            networks=networks,
+            say=print_message,
+            advance=advance,
         )
-    say(f"paint with: mogao stylize PHOTO --style {output} -o OUT")
+    print_message(f"paint with: mogao stylize PHOTO --style {output} -o OUT")
