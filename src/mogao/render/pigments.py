@@ -38,10 +38,11 @@ class Flesh(NamedTuple):
 
     cool_penalty: float = 12  # against a green or blue pigment on skin or dark hair, as a logit
     own_tone: float = 0.9  # how closely skin keeps to the tone curve, so that a face keeps its features
+    held_choice: float = 0.5  # Its hue is that of a lighter pigment, since dark flesh pigments are dull.
     monochrome: float = 0.07  # In a photo with less chroma than this, any tone may be skin.
     shadow: float = 0.25  # Below this luma any colour may be hair, skin or a night, and stays dark.
     pull: float = 0.5  # A face crosses several pigments, and would come out in patches: it leans to one warm hue,
-    own_chroma: float = 0.55  # which is this much of its own chroma,
+    own_chroma: float = 0.65  # which is this much of its own chroma,
     warmth: tuple[float, float] = (-0.07, 0.06)  # plus this blue and red.
     shelter: float = 0.75  # how much of the wall's wear is kept off skin, and half as much off hair
 
@@ -60,7 +61,7 @@ def fit_table(palette: Palette, photo: ColorSample, mixing: float = 0) -> Tensor
     points = torch.cat([colors, _NODES], 1)  # The photo's colours and the table's nodes go the same way.
     skin, held, counts = like_skin(points), reddish(points).maximum(monochrome), [colors.shape[1], _NODES.shape[1]]
 
-    light = tone_curve(points[:1], held.maximum(_shadow(points)), sources[0], shares, strength)
+    light = tone_curve(points[:1], (FLESH.held_choice * held).maximum(_shadow(points)), sources[0], shares, strength)
     chroma = match_chroma(
         points, light, skin, weighted_moments(colors[1:], weights), weighted_moments(sources[1:], shares), strength
     )

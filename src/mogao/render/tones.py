@@ -32,7 +32,7 @@ class Tones(NamedTuple):
     rank_softness: float = 0.16
     least_contrast: float = 0.5  # the share of every step in tone that survives all this
     reach: float = 0.3  # the most that all this may move a tone,
-    skin_reach: float = 0.07  # and that of skin, unless it lies outside the style's range
+    skin_reach: float = 0.09  # and that of skin, unless it lies outside the style's range
 
 
 class Chroma(NamedTuple):
@@ -107,7 +107,7 @@ def match_chroma(
     ours, theirs = (variance.sum().sqrt() + CHROMA.gain_floor for _, variance in (photo, style))
     lit = colors[1:] * ((light + CHROMA.shadow_floor) / (colors[:1] + CHROMA.shadow_floor)).clamp(min=1)
     matched = (theirs / ours).clamp(*CHROMA.gains) * (lit - CHROMA.cast * strength**2 * photo[0])
-    return matched.lerp(colors[1:], skin) + strength**2 * style[0]
+    return matched.lerp(lit, skin) + strength**2 * style[0]
 
 
 def without_drift(planes: Tensor, photo: Tensor) -> Tensor:
