@@ -68,6 +68,7 @@ def test_every_error_is_in_chinese_with_a_next_step(visit, server, picture, monk
         ("photo", damaged(picture, "raw frames.jpg"), "损坏"),
         ("photo", "notes.txt", "不是 Mogao 能读取的图片"),
         ("photo", "pages.tif", "多页"),
+        ("photo", picture("camera.nef", format="TIFF"), "RAW"),
         ("shelf", "notes.txt", "风格文件"),
         ("shelf", "clear.png", "透明"),
         ("mask", picture("tall.png", size=(9, 90)), "9 × 90"),

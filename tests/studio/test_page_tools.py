@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 from pydantic import Field
 
 from mogao.settings import Settings
@@ -54,7 +55,7 @@ def test_a_mask_is_loaded_as_it_is_and_can_be_painted_on(visit, picture):
     assert np.abs(tab.pixels("#veil")[..., 3] - painted[1::3, 1::3]).mean() < 2
 
 
-def test_a_pin_shows_its_place_codes_and_effect_and_a_second_click_selects_it(visit, each_browser):
+def test_a_pin_shows_its_place_codes_and_effect_and_a_second_click_selects_it(visit, server, each_browser):
     wall = np.full((64, 96, 3), (90, 64, 52), np.uint8)
     wall[:, 48:] = 60, 110, 100
     wall[32, :48] = 255  # a crack, right under the pin
@@ -67,10 +68,13 @@ def test_a_pin_shows_its_place_codes_and_effect_and_a_second_click_selects_it(vi
     tab.fill("#pins [type=text][name=was]", "B8452A")
     assert tab.is_visible("#after") and tab.is_hidden("#before")
     assert np.abs(tab.pixels()[10, 10, :3] - (0xB8, 0x45, 0x2A)).max() < 10
+    server.stop()  # A pin waits for it.
     tab.drag((0.75, 0.5))
-    assert "--pin 5a4034=b8452a --pin 3c6e64=3c6e64" in tab.command
+    assert tab.locator(".marker").count() == 2 and tab.is_disabled("#download")
+    server.start()
+    expect(tab.locator("#command")).to_contain_text("--pin 5a4034=b8452a --pin 3c6e64=3c6e64")
 
-    tab.drag((0.255, 0.5))
+    tab.settle().drag((0.255, 0.5))
     box = tab.locator(".marker.selected").bounding_box()
     assert (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) == pytest.approx(tab.point(0.25, 0.505), abs=2)
     assert tab.locator(".marker").count() == 2 and tab.inner_text(".selected code") == "#5a4034 → #b8452a"
@@ -134,7 +138,6 @@ class MoreSettings(Settings):
 
 def test_a_new_field_of_the_settings_is_a_control_with_no_other_edit(visit, picture, monkeypatch):
     monkeypatch.setitem(orders.SETTINGS, "stylize", MoreSettings)
-    monkeypatch.setattr(orders, "Settings", MoreSettings)
     preview = Stylize.preview
     monkeypatch.setattr(Stylize, "preview", lambda work: preview(replace(work, settings=Settings())))
     tab = visit(locale="zh-CN")

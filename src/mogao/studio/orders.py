@@ -13,7 +13,7 @@ from mogao.studio.work import Recolor, Stylize, Work
 from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
 MOST_REFERENCES = 8
-SETTINGS = {"stylize": Settings, "recolor": Controls}
+SETTINGS: dict[str, type[Controls]] = {"stylize": Settings, "recolor": Controls}
 FORMATS = {"stylize": ("jpg", "png", "tif", "webp"), "recolor": ("tif", "png", "jpg", "html", "cube")}
 
 
@@ -49,10 +49,11 @@ class Order(BaseModel):
         photo = uploads[self.photo]
         loaded, strokes = (uploads[key] if key else None for key in (self.mask.loaded, self.mask.strokes))
         mask = flatten_mask(photo, loaded, strokes, self.mask.inverted)
-        if self.task == "recolor":
+        settings = SETTINGS[self.task](**self.controls)
+        if not isinstance(settings, Settings):
             references = tuple(uploads[key] for key in self.references)
-            return Recolor(photo, mask, references, self.pins, Controls(**self.controls))
+            return Recolor(photo, mask, references, self.pins, settings)
         style = self.style if self.style in BUILT_IN else uploads[self.style]
-        work = Stylize(stylizer, options, photo, mask, style, Settings(**self.controls))
+        work = Stylize(stylizer, options, photo, mask, style, settings)
         check_pixels("the output", work.size)
         return work

@@ -18,7 +18,9 @@ import { styleDescription, styleName, translate, word } from "./words.js";
 function headingOf(doc) {
   if (TASKS[doc.task].shelf !== "style") return [word(doc.task), word(isReady(doc) ? "hypothesis" : "needsReference")];
   const own = doc.shelf.find(({ key }) => key === doc.style);
-  return own ? [own.name, word("ownDescription")] : [styleName(doc.style), styleDescription(doc.style, setup.styles[doc.style])];
+  return own
+    ? [own.name, word("ownDescription")]
+    : [styleName(doc.style), styleDescription(doc.style, setup.styles[doc.style])];
 }
 
 onChange(() => {
@@ -58,7 +60,8 @@ $("#redo").onclick = () => move(1);
 
 for (const button of $$("[role=tab]")) {
   button.onclick = () => setWorkspace({ task: button.value });
-  button.onkeydown = ({ key }) => ({ ArrowLeft: button.previousElementSibling, ArrowRight: button.nextElementSibling })[key]?.focus();
+  button.onkeydown = ({ key }) =>
+    ({ ArrowLeft: button.previousElementSibling, ArrowRight: button.nextElementSibling })[key]?.focus();
 }
 for (const input of $$("[name=tool]")) {
   input.onchange = () => {

@@ -17,7 +17,10 @@ function takeSecret() {
 async function send(path, options = {}, key = secret) {
   let response, blob;
   try {
-    response = await fetch(`api/${path}`, { ...options, headers: { Authorization: `Bearer ${key}`, ...options.headers } });
+    response = await fetch(`api/${path}`, {
+      ...options,
+      headers: { Authorization: `Bearer ${key}`, ...options.headers },
+    });
     blob = await response.blob();
   } catch {
     throw new Refusal({ word: "offline" }, 0);
@@ -32,7 +35,9 @@ async function send(path, options = {}, key = secret) {
 // Waits for a server that accepts one of the secrets at hand, and gives its setup.
 async function connect() {
   for (;;) {
-    for (const key of new Set([offered, localStorage.secret, sessionStorage.secret].filter(Boolean).concat(secret ?? ""))) {
+    for (const key of new Set(
+      [offered, localStorage.secret, sessionStorage.secret].filter(Boolean).concat(secret ?? ""),
+    )) {
       try {
         const answer = await (await send("setup", {}, key)).json();
         sessionStorage.secret = secret = key;
@@ -58,6 +63,7 @@ takeSecret();
 addEventListener("hashchange", takeSecret);
 export const setup = await connect();
 export const isConnected = () => !reconnecting;
+export const whenConnected = async () => reconnecting;
 
 export async function call(path, options) {
   try {
@@ -65,10 +71,12 @@ export async function call(path, options) {
   } catch (error) {
     if (error.isConnection && !reconnecting) {
       setNotes("connection", [error.note]);
-      reconnecting = pause(RETRY_MILLISECONDS).then(checkServer).then(() => {
-        reconnecting = null;
-        changed();
-      });
+      reconnecting = pause(RETRY_MILLISECONDS)
+        .then(checkServer)
+        .then(() => {
+          reconnecting = null;
+          changed();
+        });
       changed();
     }
     throw error;

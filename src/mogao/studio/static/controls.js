@@ -53,7 +53,11 @@ function field(control, set, parse, attributes = {}) {
 const WIDGETS = {
   slider(control, set) {
     const [stops, write] = scaleOf(control);
-    return slider(control.default === null ? [null, ...stops] : stops, (value) => (value === null ? word("auto") : write(value)), set);
+    return slider(
+      control.default === null ? [null, ...stops] : stops,
+      (value) => (value === null ? word("auto") : write(value)),
+      set,
+    );
   },
   size(control, set, photo) {
     const own = Math.max(...photo.size);
@@ -85,7 +89,13 @@ const WIDGETS = {
     };
     return { element, show: showBoth };
   },
-  number: (control, set) => field(control, set, Number, { type: "number", min: control.min ?? "", max: control.max ?? "", step: control.whole ? 1 : "any" }),
+  number: (control, set) =>
+    field(control, set, Number, {
+      type: "number",
+      min: control.min ?? "",
+      max: control.max ?? "",
+      step: control.whole ? 1 : "any",
+    }),
   list: (control, set) => field(control, set, (text) => text.split(/\s*[,，]\s*/)),
   text: (control, set) => field(control, set, String),
 };
@@ -94,7 +104,9 @@ function createControl(control, photo) {
   const { name } = control;
   const set = (value) => {
     const isUsual = JSON.stringify(value) === JSON.stringify(control.default);
-    edit(({ controls: { [name]: _, ...others } }) => ({ controls: isUsual ? others : { ...others, [name]: value } }), { during: name });
+    edit(({ controls: { [name]: _, ...others } }) => ({ controls: isUsual ? others : { ...others, [name]: value } }), {
+      during: name,
+    });
   };
   const { element, show } = WIDGETS[name === "size" ? "size" : control.kind](control, set, photo);
   $$("input, select", element)[0].name = name;
@@ -106,11 +118,17 @@ onChange(() => {
   if (!doc) return;
   const controls = [...setup.controls[doc.task]].sort((one, other) => controlRank(one.name) - controlRank(other.name));
   const keyOf = ({ name }) => `${doc.id}/${name}`;
-  showList($("#controls"), controls, keyOf, (control) => createControl(control, doc.photo), (element, control) => {
-    setText($("span", element), controlName(control));
-    element.title = controlHelp(control);
-    element.show(control.name in doc.controls ? doc.controls[control.name] : control.default);
-  });
+  showList(
+    $("#controls"),
+    controls,
+    keyOf,
+    (control) => createControl(control, doc.photo),
+    (element, control) => {
+      setText($("span", element), controlName(control));
+      element.title = controlHelp(control);
+      element.show(control.name in doc.controls ? doc.controls[control.name] : control.default);
+    },
+  );
   $("#reset").disabled = !Object.keys(doc.controls).length;
 });
 

@@ -49,13 +49,22 @@ function zoomedPart([width, height]) {
 }
 
 function layOnPicture({ style }, box, [width, height]) {
-  const shares = { left: box.left / width, top: box.top / height, width: box.width / width, height: box.height / height };
+  const shares = {
+    left: box.left / width,
+    top: box.top / height,
+    width: box.width / width,
+    height: box.height / height,
+  };
   for (const [side, share] of Object.entries(shares)) style[side] = `${100 * share}%`;
 }
 
 const zoomed = { place: layOnPicture, delay: SETTLING_MILLISECONDS };
 detailView($("#after-detail"), { ...zoomed, part: zoomedPart });
-detailView($("#before-detail"), { ...zoomed, isOriginal: true, part: (size) => workspace.tool === "compare" && zoomedPart(size) });
+detailView($("#before-detail"), {
+  ...zoomed,
+  isOriginal: true,
+  part: (size) => workspace.tool === "compare" && zoomedPart(size),
+});
 
 let looked = { x: 0.5, y: 0.5 };
 const loupeSide = () => Math.min(280, 0.48 * $("#stage").clientWidth, 0.8 * $("#stage").clientHeight);

@@ -32,7 +32,10 @@ const historiesOf = (task) => [...histories.values()].filter((history) => histor
 const isClosed = (history) => !docOf(history) && history.at > 0;
 export const documentById = (id) => docOf(histories.get(id));
 export const openDocuments = (task = workspace.task) =>
-  historiesOf(task).sort((one, other) => one.steps[0].time - other.steps[0].time).map(docOf).filter(Boolean);
+  historiesOf(task)
+    .sort((one, other) => one.steps[0].time - other.steps[0].time)
+    .map(docOf)
+    .filter(Boolean);
 
 export function current(task = workspace.task) {
   return workspace.recent.map(documentById).find((doc) => doc?.task === task) ?? openDocuments(task).at(-1) ?? null;
@@ -98,7 +101,9 @@ export function nextToMove(direction) {
   const canMove = (history) =>
     history.steps[history.at + direction] &&
     (history.id === shown || !docOf(history) || (direction > 0 && stepOf(history).from));
-  return historiesOf(workspace.task).filter(canMove).sort((one, other) => stepOf(other).time - stepOf(one).time)[0];
+  return historiesOf(workspace.task)
+    .filter(canMove)
+    .sort((one, other) => stepOf(other).time - stepOf(one).time)[0];
 }
 
 export function moveInHistory(direction) {

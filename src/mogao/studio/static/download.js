@@ -55,7 +55,9 @@ function setRunning(state) {
 // What the chosen format would not keep of the photo.
 function lossesOf({ format, photo }) {
   const holds = setup.holds[format];
-  return holds ? [photo.alpha && !holds.alpha && "losesAlpha", photo.bits > holds.bits && "losesDepth"].filter(Boolean) : [];
+  return holds
+    ? [photo.alpha && !holds.alpha && "losesAlpha", photo.bits > holds.bits && "losesDepth"].filter(Boolean)
+    : [];
 }
 
 onChange(() => {
@@ -64,9 +66,20 @@ onChange(() => {
   $("#start").hidden = Boolean(running);
   if (!doc) return;
   $("#download").disabled = $("#save-archive").disabled = !isReady(doc) || isPlacingPin();
-  showList($("#format"), setup.formats[doc.task], String, (ending) => new Option("", ending), (option, ending) => setText(option, word(ending)));
+  showList(
+    $("#format"),
+    setup.formats[doc.task],
+    String,
+    (ending) => new Option("", ending),
+    (option, ending) => setText(option, word(ending)),
+  );
   $("#format").value = doc.format;
-  setText($("#losses"), lossesOf(doc).map((loss) => word(loss)).join(" "));
+  setText(
+    $("#losses"),
+    lossesOf(doc)
+      .map((loss) => word(loss))
+      .join(" "),
+  );
   $("#stage").classList.toggle("on-white", lossesOf(doc).includes("losesAlpha"));
 });
 

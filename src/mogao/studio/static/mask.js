@@ -36,9 +36,15 @@ function showVeil() {
 
 function showBrush() {
   const { width, height } = frame();
-  setProperties($("#stage"), { brush: `${2 * radius() * Math.max(width, height)}px`, softness: softnessSlider.value / 100 });
+  setProperties($("#stage"), {
+    brush: `${2 * radius() * Math.max(width, height)}px`,
+    softness: softnessSlider.value / 100,
+  });
   const pixels = Math.max(Math.round(2 * radius() * Math.max(...current().photo.size)), 1);
-  for (const [slider, text] of [[sizeSlider, `${pixels} px`], [softnessSlider, `${softnessSlider.value}%`]]) {
+  for (const [slider, text] of [
+    [sizeSlider, `${pixels} px`],
+    [softnessSlider, `${softnessSlider.value}%`],
+  ]) {
     setText($("samp", slider.parentElement), text);
     slider.setAttribute("aria-valuetext", text);
     setProperties(slider, { filled: slider.value / slider.max });
@@ -64,7 +70,7 @@ export const maskTool = {
       },
       cancel() {
         unfinished = null;
-        showVeil();
+        if (current()) showVeil();
       },
     };
   },

@@ -15,7 +15,9 @@ let queue = Promise.resolve(); // Files are taken one by one, so that they keep 
 // A File only points at the disk, and stops working when that is renamed or changed. So the page keeps a copy.
 async function receive(file, query) {
   if (file.size > setup.mostBytes) throw new Refusal({ word: "tooLarge", limit: setup.mostBytes / 1e6 });
-  const blob = await new Response(file.stream()).blob().catch(() => Promise.reject(new Refusal({ word: "unreadable" })));
+  const blob = await new Response(file.stream())
+    .blob()
+    .catch(() => Promise.reject(new Refusal({ word: "unreadable" })));
   const named = { name: file.name, ...query };
   const facts = await upload(blob, named);
   const small = query.role === "style" ? null : (await call(`uploads/${facts.key}?mask=${query.role === "mask"}`)).blob;
@@ -24,15 +26,21 @@ async function receive(file, query) {
 }
 
 export function addToShelf(file, id) {
-  edit(({ task, shelf }) => {
-    const { shelf: role, mostOnShelf: limit } = TASKS[task];
-    const isNew = !shelf.some(({ key }) => key === file.key);
-    const isRefused = isNew && shelf.length >= limit;
-    const note = isRefused ? { word: "shelfFull", limit } : { word: "onShelfAlready", isWarning: true };
-    setNotes(`${role}/${file.name}/${file.key}`, isRefused || (!isNew && role === "reference") ? [{ ...note, name: file.name }] : []);
-    if (isRefused) return {};
-    return { shelf: isNew ? [...shelf, file] : shelf, ...(role === "style" && { style: file.key }) };
-  }, { id });
+  edit(
+    ({ task, shelf }) => {
+      const { shelf: role, mostOnShelf: limit } = TASKS[task];
+      const isNew = !shelf.some(({ key }) => key === file.key);
+      const isRefused = isNew && shelf.length >= limit;
+      const note = isRefused ? { word: "shelfFull", limit } : { word: "onShelfAlready", isWarning: true };
+      setNotes(
+        `${role}/${file.name}/${file.key}`,
+        isRefused || (!isNew && role === "reference") ? [{ ...note, name: file.name }] : [],
+      );
+      if (isRefused) return {};
+      return { shelf: isNew ? [...shelf, file] : shelf, ...(role === "style" && { style: file.key }) };
+    },
+    { id },
+  );
 }
 
 // Each takes a file for the tab and the document that were current when it came.
@@ -43,7 +51,16 @@ const TAKERS = {
   async shelf(file, task, doc) {
     addToShelf(await receive(file, { role: TASKS[task].shelf }), doc.id);
   },
-  async mask(file, task, { id, photo: { size: [width, height] } }) {
+  async mask(
+    file,
+    task,
+    {
+      id,
+      photo: {
+        size: [width, height],
+      },
+    },
+  ) {
     const loaded = await receive(file, { role: "mask", width, height });
     editMask(() => ({ loaded, strokes: [], onlyHere: true }), { id });
     if (documentById(id) === current()) setWorkspace({ tool: "mask" });
@@ -57,14 +74,16 @@ function open(files, where, controls) {
   [...files].forEach((file, index) => {
     const topic = `${action}/${file.name}`;
     if (index === [...files].findIndex(({ name }) => name === file.name)) setNotes(topic);
-    queue = busyWith(queue.then(async () => {
-      try {
-        if (where === "mask" && index) throw new Refusal({ word: "oneMask" });
-        await TAKERS[where](file, task, doc, controls);
-      } catch (error) {
-        report(topic, error, { name: file.name, action, ...(error.isConnection && { word: "notOpened" }) });
-      }
-    }));
+    queue = busyWith(
+      queue.then(async () => {
+        try {
+          if (where === "mask" && index) throw new Refusal({ word: "oneMask" });
+          await TAKERS[where](file, task, doc, controls);
+        } catch (error) {
+          report(topic, error, { name: file.name, action, ...(error.isConnection && { word: "notOpened" }) });
+        }
+      }),
+    );
   });
 }
 

@@ -24,7 +24,11 @@ function strokesFile({ photo, mask }) {
   if (latest.id !== mask.id) {
     layer.draw(photo, mask.strokes);
     const query = { name: "strokes.png", role: "strokes" };
-    const file = new Promise((resolve) => layer.canvas.toBlob(resolve)).then(async (blob) => ({ blob, query, ...(await upload(blob, query)) }));
+    const file = new Promise((resolve) => layer.canvas.toBlob(resolve)).then(async (blob) => ({
+      blob,
+      query,
+      ...(await upload(blob, query)),
+    }));
     file.catch(() => (latest = {}));
     latest = { id: mask.id, file };
   }

@@ -1,6 +1,6 @@
 // Pins, as markers on the picture and as rows beside it. A pin is {id, x, y, now, was}.
 
-import { isConnected } from "./client.js";
+import { isConnected, whenConnected } from "./client.js";
 import { current, edit, endGesture, setWorkspace } from "./documents.js";
 import { $, $$, clamp, fromTemplate, setProperties, setText, setValue, showList } from "./dom.js";
 import { report, setNotes } from "./notes.js";
@@ -27,7 +27,9 @@ function distance(one, other) {
 }
 
 const pinNear = (place) =>
-  current().pins.filter((pin) => distance(pin, place) <= REACH).sort((a, b) => distance(a, place) - distance(b, place))[0];
+  current()
+    .pins.filter((pin) => distance(pin, place) <= REACH)
+    .sort((a, b) => distance(a, place) - distance(b, place))[0];
 
 function selectPin(id) {
   selected = id;
@@ -43,17 +45,24 @@ const showProbe = latestWins(async (doc, place) => {
   setProperties($("#probe"), { now: color });
 });
 
-async function addPin(doc, { x, y }) {
+function addPin(doc, { x, y }) {
   const pin = { id: crypto.randomUUID(), x, y, pictureId: doc.id };
   placing.add(pin);
   setNotes("pin");
   $("#stage").classList.add("over-pin");
   selectPin(pin.id);
+  busyWith(settlePin(doc, pin));
+}
+
+// While the server is away, the pin waits for it.
+async function settlePin(doc, pin) {
+  const { x, y } = pin;
   try {
     const now = await colorAt(doc, pin);
     edit(({ pins }) => ({ pins: [...pins, { id: pin.id, x, y, now, was: now }] }), { id: doc.id });
   } catch (error) {
-    if (!error.isConnection) report("pin", error, { action: "pin" }, () => current() === doc);
+    if (error.isConnection) return void whenConnected().then(() => busyWith(settlePin(doc, pin)));
+    report("pin", error, { action: "pin" }, () => current() === doc);
   }
   placing.delete(pin);
   selectPin(selected);
@@ -62,7 +71,8 @@ async function addPin(doc, { x, y }) {
 function dragPin(doc, pin, start) {
   const move = latestWins(async (place) => {
     const now = await colorAt(doc, place).catch(() => null); // Where no colour can be had, the pin stays behind.
-    if (now) editPin(pin.id, { ...place, now, was: pin.was === pin.now ? now : pin.was }, { id: doc.id, during: start });
+    if (now)
+      editPin(pin.id, { ...place, now, was: pin.was === pin.now ? now : pin.was }, { id: doc.id, during: start });
   });
   let moved;
   const release = () => moved?.then(endGesture);
@@ -84,7 +94,7 @@ export const pinTool = {
   },
   press(start) {
     const [doc, pin] = [current(), pinNear(start)];
-    if (!pin) return { release: (place) => isInside(place) && busyWith(addPin(doc, place)) };
+    if (!pin) return { release: (place) => isInside(place) && addPin(doc, place) };
     selectPin(pin.id);
     return dragPin(doc, pin, start);
   },
@@ -94,7 +104,10 @@ function createRow({ id }) {
   const row = fromTemplate("pin");
   for (const input of $$("input", row)) {
     input.oninput = () => {
-      const digits = input.value.trim().toLowerCase().match(/^#?([0-9a-f]{6})$/)?.[1];
+      const digits = input.value
+        .trim()
+        .toLowerCase()
+        .match(/^#?([0-9a-f]{6})$/)?.[1];
       if (digits) editPin(id, { [input.name]: `#${digits}` }, { during: input });
     };
   }
@@ -121,10 +134,18 @@ onChange(() => {
     showPin(row, pin, index);
     for (const input of $$("input", row)) setValue(input, pin[input.name]);
   });
-  const awaited = [...placing].filter(({ id, pictureId }) => pictureId === doc.id && !doc.pins.some((pin) => pin.id === id));
-  showList($("#markers"), [...doc.pins, ...awaited], idOf, () => fromTemplate("marker"), (marker, pin, index) => {
-    showPin(marker, pin, index);
-    setProperties(marker, { across: pin.x, down: pin.y });
-    setText($("code", marker), pin.now ? `${pin.now} → ${pin.was}` : "…");
-  });
+  const awaited = [...placing].filter(
+    ({ id, pictureId }) => pictureId === doc.id && !doc.pins.some((pin) => pin.id === id),
+  );
+  showList(
+    $("#markers"),
+    [...doc.pins, ...awaited],
+    idOf,
+    () => fromTemplate("marker"),
+    (marker, pin, index) => {
+      showPin(marker, pin, index);
+      setProperties(marker, { across: pin.x, down: pin.y });
+      setText($("code", marker), pin.now ? `${pin.now} → ${pin.was}` : "…");
+    },
+  );
 });

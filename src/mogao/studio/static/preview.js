@@ -42,7 +42,9 @@ function showCommand() {
   const command = (original.isCurrent && about?.command) || "";
   if ($("#command").textContent !== command) {
     const words = command.split(/(?<= )/); // Each is a box, so that a line does not break at a hyphen.
-    $("#command").replaceChildren(...words.map((textContent) => Object.assign(document.createElement("span"), { textContent })));
+    $("#command").replaceChildren(
+      ...words.map((textContent) => Object.assign(document.createElement("span"), { textContent })),
+    );
   }
   $("#command").classList.toggle("stale", !preview.isCurrent);
   $("#copy").disabled = !aboutResult();

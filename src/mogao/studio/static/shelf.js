@@ -19,7 +19,9 @@ const thumbnailKey = (doc, style) => `${doc.photo.key}/${style.key}`;
 
 function lackingStyle() {
   const doc = current();
-  return doc && TASKS[doc.task].shelf === "style" && stylesOf(doc).find((style) => !thumbnails.has(thumbnailKey(doc, style)));
+  return (
+    doc && TASKS[doc.task].shelf === "style" && stylesOf(doc).find((style) => !thumbnails.has(thumbnailKey(doc, style)))
+  );
 }
 
 new View({
@@ -39,7 +41,10 @@ function showThumbnail(element, blob) {
 }
 
 function removeFromShelf(key) {
-  edit(({ shelf, style }) => ({ shelf: shelf.filter((file) => file.key !== key), style: style === key ? setup.style : style }));
+  edit(({ shelf, style }) => ({
+    shelf: shelf.filter((file) => file.key !== key),
+    style: style === key ? setup.style : style,
+  }));
 }
 
 function showStyles(doc) {
@@ -49,24 +54,36 @@ function showStyles(doc) {
     Object.assign($("button", card), { hidden: !name, onclick: () => removeFromShelf(key) });
     return card;
   };
-  showList(cards, stylesOf(doc), ({ key }) => key, create, (card, style) => {
-    setText($("bdi", card), (card.title = style.name ?? styleName(style.key)));
-    $("input", card).checked = style.key === doc.style;
-    showThumbnail(card, thumbnails.get(thumbnailKey(doc, style)));
-  });
+  showList(
+    cards,
+    stylesOf(doc),
+    ({ key }) => key,
+    create,
+    (card, style) => {
+      setText($("bdi", card), (card.title = style.name ?? styleName(style.key)));
+      $("input", card).checked = style.key === doc.style;
+      showThumbnail(card, thumbnails.get(thumbnailKey(doc, style)));
+    },
+  );
 }
 
 // The references of other open pictures are offered, and have no effect until they are taken.
 function showReferences(doc) {
   const all = new Map([doc, ...openDocuments()].flatMap(({ shelf }) => shelf).map((file) => [file.key, file]));
-  showList(cards, [...all.values()], ({ key }) => key, () => fromTemplate("reference"), (card, file) => {
-    const isTaken = doc.shelf.some(({ key }) => key === file.key);
-    card.classList.toggle("offered", !isTaken);
-    setText($("bdi", card), (card.title = file.name));
-    Object.assign($(".remove", card), { hidden: !isTaken, onclick: () => removeFromShelf(file.key) });
-    Object.assign($(".take", card), { hidden: isTaken, onclick: () => addToShelf(file, doc.id) });
-    showThumbnail(card, files.get(file.key).small);
-  });
+  showList(
+    cards,
+    [...all.values()],
+    ({ key }) => key,
+    () => fromTemplate("reference"),
+    (card, file) => {
+      const isTaken = doc.shelf.some(({ key }) => key === file.key);
+      card.classList.toggle("offered", !isTaken);
+      setText($("bdi", card), (card.title = file.name));
+      Object.assign($(".remove", card), { hidden: !isTaken, onclick: () => removeFromShelf(file.key) });
+      Object.assign($(".take", card), { hidden: isTaken, onclick: () => addToShelf(file, doc.id) });
+      showThumbnail(card, files.get(file.key).small);
+    },
+  );
 }
 
 function showPictures(shown) {
@@ -78,9 +95,15 @@ function showPictures(shown) {
     showThumbnail(chip, files.get(photo.key).small);
     return chip;
   };
-  showList($("#pictures ul"), openDocuments(), ({ id }) => id, create, (chip, { id }) => {
-    $(".name", chip).setAttribute("aria-current", id === shown.id);
-  });
+  showList(
+    $("#pictures ul"),
+    openDocuments(),
+    ({ id }) => id,
+    create,
+    (chip, { id }) => {
+      $(".name", chip).setAttribute("aria-current", id === shown.id);
+    },
+  );
 }
 
 function showOverflow() {

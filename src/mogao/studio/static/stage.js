@@ -56,7 +56,7 @@ function begin(press = TOOLS[workspace.tool].press) {
 function finish(how) {
   const finished = action;
   action = null;
-  finished?.[how]?.(placeAt(cursor));
+  finished?.[how]?.(current() && placeAt(cursor));
 }
 
 // The pointer
@@ -68,7 +68,11 @@ function pointOf({ clientX, clientY }) {
 
 function span() {
   const [one, other] = pointers.values();
-  return { x: (one.x + other.x) / 2, y: (one.y + other.y) / 2, length: Math.hypot(one.x - other.x, one.y - other.y) || 1 };
+  return {
+    x: (one.x + other.x) / 2,
+    y: (one.y + other.y) / 2,
+    length: Math.hypot(one.x - other.x, one.y - other.y) || 1,
+  };
 }
 
 stage.onpointerdown = (event) => {
@@ -81,6 +85,7 @@ stage.onpointerdown = (event) => {
   begin(event.button ? pan : undefined);
 };
 stage.onpointermove = (event) => {
+  if (!current()) return;
   const before = pointers.size > 1 && span();
   if (pointers.has(event.pointerId)) pointers.set(event.pointerId, pointOf(event));
   if (before) moveCamera(before, span(), span().length / before.length);
@@ -91,12 +96,16 @@ stage.onpointerup = stage.onpointercancel = (event) => {
   finish("release");
 };
 stage.oncontextmenu = (event) => event.preventDefault();
-stage.addEventListener("wheel", (event) => {
-  event.preventDefault();
-  const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 5 : 1); // A touchpad's pinch comes with Ctrl.
-  moveCamera(pointOf(event), pointOf(event), Math.exp(-clamp(pixels, -150, 150) / 400));
-  moveCursor(pointOf(event));
-}, { passive: false });
+stage.addEventListener(
+  "wheel",
+  (event) => {
+    event.preventDefault();
+    const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 5 : 1); // A touchpad's pinch comes with Ctrl.
+    moveCamera(pointOf(event), pointOf(event), Math.exp(-clamp(pixels, -150, 150) / 400));
+    moveCursor(pointOf(event));
+  },
+  { passive: false },
+);
 
 // The keyboard
 
@@ -134,10 +143,7 @@ stage.onkeyup = (event) => event.key === " " && !pointers.size && finish("releas
 stage.onblur = () => pointers.size || finish("release");
 
 onChange(() => {
-  if (action && actedOn !== current()?.id) {
-    if (current()) finish("cancel");
-    else action = null;
-  }
+  if (actedOn !== current()?.id) finish("cancel");
   if (current() && cursor) loupeTool.hover(placeAt(cursor));
 });
 setSplit(split);

@@ -23,12 +23,16 @@ async function openDatabase() {
 async function transact(work) {
   const transaction = database.transaction(["histories", "files"], "readwrite");
   const done = new Promise((resolve, reject) => Object.assign(transaction, { oncomplete: resolve, onabort: reject }));
-  const [answer] = await Promise.all([work(transaction.objectStore("histories"), transaction.objectStore("files")), done]);
+  const [answer] = await Promise.all([
+    work(transaction.objectStore("histories"), transaction.objectStore("files")),
+    done,
+  ]);
   return answer;
 }
 
 export const filesOf = (doc) => [doc.photo, ...doc.shelf, doc.mask.loaded].filter(Boolean);
-const keysIn = (history) => new Set(history.steps.flatMap(({ doc }) => (doc ? filesOf(doc) : [])).map(({ key }) => key));
+const keysIn = (history) =>
+  new Set(history.steps.flatMap(({ doc }) => (doc ? filesOf(doc) : [])).map(({ key }) => key));
 const warn = () => setNotes("storage", [{ word: "notKept", isWarning: true }]);
 
 export function keepFile(key, file) {
@@ -87,7 +91,11 @@ function settled(id) {
 // `listener` gets the id of a history that another tab has changed, and that history unless it is deleted.
 export function onOtherTab(listener) {
   otherTabs.onmessage = async ({ data: id }) => {
-    if (id) listener(id, (await loadHistories()).find((history) => history.id === id));
+    if (id)
+      listener(
+        id,
+        (await loadHistories()).find((history) => history.id === id),
+      );
     else startAfresh();
   };
 }

@@ -32,7 +32,10 @@ export class StrokeCanvas {
   }
 
   #dab({ radius: share, softness, erases, dabs }, first) {
-    const { context, canvas: { width, height } } = this;
+    const {
+      context,
+      canvas: { width, height },
+    } = this;
     const radius = Math.max(share * Math.max(width, height), 0.75);
     const level = erases ? 0 : 255;
     const gradient = context.createRadialGradient(0, 0, 0, 0, 0, radius);

@@ -6,7 +6,11 @@ const hexDigits = (color) => color.slice(1);
 
 // The photo's own format if the studio writes it, and otherwise one that keeps its transparency and depth.
 function fittingFormat({ name, alpha, bits }) {
-  const ending = name.split(".").pop().toLowerCase().replace(/^tiff$/, "tif");
+  const ending = name
+    .split(".")
+    .pop()
+    .toLowerCase()
+    .replace(/^tiff$/, "tif");
   const keeps = (format) => setup.holds[format].bits >= bits && (setup.holds[format].alpha || !alpha);
   return [ending, ...setup.formats.stylize].find((format) => setup.formats.stylize.includes(format) && keeps(format));
 }
@@ -17,7 +21,11 @@ export const TASKS = {
     shelf: "style",
     mostOnShelf: 12,
     // The styles on the shelf come along, so that a series of photos can be painted alike.
-    start: (photo, last) => ({ style: last?.style ?? setup.style, shelf: last?.shelf ?? [], format: fittingFormat(photo) }),
+    start: (photo, last) => ({
+      style: last?.style ?? setup.style,
+      shelf: last?.shelf ?? [],
+      format: fittingFormat(photo),
+    }),
     isReady: () => true,
     order: ({ style }) => ({ style }),
   },

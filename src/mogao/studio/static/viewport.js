@@ -28,14 +28,20 @@ function fittedSize() {
 export function frame() {
   const { zoom, x, y } = camera();
   const [width, height] = fittedSize().map((side) => side * zoom);
-  const start = (side, space, at) => (side < space ? (space - side) / 2 : clamp(space / 2 - at * side, space - side, 0));
+  const start = (side, space, at) =>
+    side < space ? (space - side) / 2 : clamp(space / 2 - at * side, space - side, 0);
   return { left: start(width, room.width, x), top: start(height, room.height, y), width, height };
 }
 
 // The part of it that can be seen.
 export function visible() {
   const { left, top, width, height } = frame();
-  return { left: Math.max(left, 0), top: Math.max(top, 0), width: Math.min(width, room.width), height: Math.min(height, room.height) };
+  return {
+    left: Math.max(left, 0),
+    top: Math.max(top, 0),
+    width: Math.min(width, room.width),
+    height: Math.min(height, room.height),
+  };
 }
 
 export const isZoomed = () => camera().zoom > 1;

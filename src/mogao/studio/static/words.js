@@ -100,7 +100,7 @@ const WORDS = {
   copy: ["Copy", "复制"],
   copied: ["Copied", "已复制"],
   saveArchive: ["Save with its files", "连同文件保存"],
-  runBeside: ["Run it in the folder that holds these files.", "请在这些文件所在的文件夹中运行。"],
+  runBeside: ["Run it in the folder that holds these very files, or save it with them.", "请在这些文件所在的文件夹中运行，或连同文件保存。"],
   needsArchive: ["It names a file that was made or renamed here, so save it with its files.", "命令用到了在此生成或改名的文件，请连同文件保存。"],
 
   offline: [
