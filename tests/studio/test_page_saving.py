@@ -25,7 +25,7 @@ def test_a_download_straight_after_a_stroke_is_repeated_by_the_command(visit, pi
     download = read(tab.save())
     kept = (download == read(name)).all(2)
     assert kept[30:34, 40:56].all() and not kept[:, :20].any()
-    assert np.abs(tab.settle().pixels()[..., :3] - download).mean() < 4
+    assert np.abs(tab.settle().pixels()[..., :3] - download).mean() < 2
     shutil.copy(tab.save("#save-mask"), ".")
     assert np.array_equal(download, read(run_shown(tab.command)))
 

@@ -31,6 +31,7 @@ from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
 Share = Annotated[float, Query(ge=0, le=1)]
 _MOST_DETAIL_PIXELS = 2**25
+_LOSSLESS_SIDE = 512  # The page enlarges a smaller picture so much that JPEG's blocks would show.
 
 
 def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downloads: Downloads) -> APIRouter:
@@ -160,6 +161,7 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
 
 
 def _encoded(pixels: np.ndarray, exact: bool = False) -> Response:
-    kind, file = "png" if exact or pixels.shape[2] == 4 else "jpeg", io.BytesIO()
+    is_lossy = not exact and pixels.shape[2] == 3 and max(pixels.shape) > _LOSSLESS_SIDE
+    kind, file = "jpeg" if is_lossy else "png", io.BytesIO()
     Image.fromarray(pixels).save(file, kind, quality=90, subsampling=0, compress_level=0)
     return Response(file.getvalue(), media_type=f"image/{kind}")

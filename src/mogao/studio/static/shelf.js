@@ -12,7 +12,7 @@ import { View } from "./view.js";
 import { styleName } from "./words.js";
 
 const cards = $("#cards");
-const thumbnails = new Map(); // "photo/style" -> a small JPEG
+const thumbnails = new Map(); // "photo/style" -> a small picture, as a blob
 
 const stylesOf = (doc) => [...Object.keys(setup.styles).map((key) => ({ key })), ...doc.shelf];
 const thumbnailKey = (doc, style) => `${doc.photo.key}/${style.key}`;
