@@ -13,7 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from mogao.cli.app import run
 from mogao.pipelines.stylizer import Stylizer
+from mogao.studio import api
 from mogao.studio.server import listen, studio
+from mogao.styles.catalog import BUILT_IN
 
 PATIENCE_MILLISECONDS = 60_000
 expect.set_options(timeout=PATIENCE_MILLISECONDS)
@@ -196,10 +198,10 @@ def server(stylizer, tmp_path, monkeypatch):
 def visit(browser, browser_name, server, monkeypatch):
     """Opens a tab, which may neither throw nor ask anything of another site."""
     faults = []
-    # Ten thumbnails of every picture would take most of the tests' time.
-    monkeypatch.setattr("mogao.studio.work.Stylize.thumbnail", lambda work: work.photo.small)
 
-    def open_tab(size=(860, 600), context=None, **options):
+    def open_tab(size=(860, 600), context=None, styles=("dunhuang", "oxidized"), **options):
+        # A thumbnail in every style would take much of the tests' time.
+        monkeypatch.setattr(api, "BUILT_IN", {name: BUILT_IN[name] for name in styles})
         viewport = dict(zip(("width", "height"), size, strict=True))
         context = context or browser.new_context(
             viewport=viewport, **{"locale": "en-GB", "reduced_motion": "reduce"} | options

@@ -134,9 +134,11 @@ def test_a_real_drop_on_the_shelf_and_just_off_it(visit, picture):
     devtools = tab.context.new_cdp_session(tab.page)
 
     def drop(path, x, y):
+        tab.evaluate("() => { window.dropped = new Promise((done) => addEventListener('drop', () => done())); }")
         data = {"items": [], "files": [str(path.resolve())], "dragOperationsMask": 1}
         for kind in "dragEnter", "dragOver", "drop":
             devtools.send("Input.dispatchDragEvent", {"type": kind, "x": x, "y": y, "data": data})
+        tab.evaluate("dropped")
         tab.settle()
 
     drop(picture("photo.png"), 300, 300)

@@ -12,11 +12,11 @@ from mogao.studio.work import Stylize
 from mogao.styles.catalog import BUILT_IN
 
 CHINESE = "[一-鿿]"
-COVERED = """() => [...document.querySelectorAll("button, input, select, #stage")].filter((control) => {
+COVERED = """() => [...document.querySelectorAll("button, label, select, #stage")].filter((control) => {
     const { x, y, width, height } = control.getBoundingClientRect();
-    const over = width && document.elementFromPoint(x + width / 2, y + height / 2)?.closest("#notes");
-    return over && !over.contains(control) && !control.closest("#panel");
-}).length"""
+    const isFixed = width && !control.closest("#panel");
+    return isFixed && !control.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}).map((control) => control.outerHTML)"""
 
 
 def damaged(picture, name):
@@ -99,27 +99,27 @@ def test_a_page_without_the_secret_says_so_and_starts_when_it_is_given(visit, se
 
 
 def test_on_a_phone_the_picture_is_large_and_nothing_is_covered(visit, picture, each_browser):
-    tab = visit((390, 720))
+    tab = visit((390, 720), styles=BUILT_IN)
     tab.choose("photo", picture("photo.png"))
     more, last = tab.locator(".more[value='1']"), tab.locator("#cards .card").last
     expect(more).to_be_in_viewport()
     expect(last).not_to_be_in_viewport()
     last.scroll_into_view_if_needed()
     expect(more).to_be_disabled()
-    tab.choose("photo", damaged(picture, "cut.png"))
-    for width, height, share in (390, 720, 0.25), (320, 568, 0.2), (844, 370, 0.45), (667, 330, 0.25):
+    tab.click("[role=tab][value=recolor]")
+    tab.choose("photo", "photo.png", damaged(picture, "cut.png"))
+    phones = [(390, 720, 0.25), (320, 568, 0.2), (844, 370, 0.45), (667, 330, 0.25)]
+    for width, height, share in [*phones, (810, 600, 0.15), (1130, 700, 0.2)]:
         tab.set_viewport_size({"width": width, "height": height})
         tab.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
         box = tab.locator("#frame").bounding_box()
         assert box["width"] * box["height"] > share * width * height
         assert tab.evaluate("[document.documentElement.scrollWidth, document.body.scrollHeight]") == [width, height]
         assert not tab.evaluate(COVERED)
-        for control in "#download", "#undo", "#language", "#zoom-in", "#notes button":
-            expect(tab.locator(control)).to_be_in_viewport(ratio=0.99)
 
 
 def test_in_chinese_with_the_keyboard_alone(visit, picture):
-    tab = visit(locale="zh-CN")
+    tab = visit(locale="zh-CN", styles=BUILT_IN)
 
     def press(key, on):
         for _ in range(50):
@@ -134,6 +134,8 @@ def test_in_chinese_with_the_keyboard_alone(visit, picture):
     expect(tab.locator("#command")).to_contain_text("photo.png")
     labels = tab.locator("#cards bdi, #controls span, [data-word]:not(#language)").all_text_contents()
     assert all(re.search(CHINESE, label) for label in labels)
+    thumbnails = "images => Promise.all(images.map((image) => image.blob.text()))"
+    assert len(set(tab.settle().eval_on_selector_all("#cards img", thumbnails))) == len(BUILT_IN)
     press("Shift+ArrowRight", "#stage")
     split = tab.eval_on_selector("#stage", "stage => stage.style.getPropertyValue('--split')")
     assert float(split) == pytest.approx(0.45)

@@ -41,7 +41,7 @@ export const resultSize = () => (original.isCurrent && about?.size) || current()
 function showCommand() {
   const command = (original.isCurrent && about?.command) || "";
   if ($("#command").textContent !== command) {
-    const words = command.split(/(?<= )/); // Each is a box, so that a line does not break at a hyphen.
+    const words = command.split(/(?<= )/).filter(Boolean); // Each is a box, so that a line does not break at a hyphen.
     $("#command").replaceChildren(
       ...words.map((textContent) => Object.assign(document.createElement("span"), { textContent })),
     );
