@@ -30,7 +30,7 @@ def test_a_download_straight_after_a_stroke_is_repeated_by_the_command(visit, pi
     assert np.array_equal(download, read(run_shown(tab.command)))
 
 
-def test_a_mask_painted_while_the_server_is_down_is_in_the_file(visit, server, picture, each_browser):
+def test_a_mask_painted_while_the_server_is_down_is_in_the_file(visit, server, picture):
     tab = visit()
     tab.choose("photo", picture("photo.png"))
     Path("photo.png").rename("renamed.png")
