@@ -30,7 +30,7 @@ SHARES = [90, 80, 70, 60, 50, 40, 30]
 MOVES = {
     **{name: (name, SHARES) for name in ("strength", "color", "hue", "saturation", "value")},
     "brush, 1.2 to 2.8": ("brush", [9, 10, 11, 12, 13, 14]),
-    "brush, 0.4 to 0.85": ("brush", [3, 4, 5, 6, 7]),
+    "brush, 0.42 to 0.84": ("brush", [3, 4, 5, 6, 7]),
 }
 MOVE = """async ([name, stop]) => {
     const slider = document.querySelector(`[name=${name}]`), desk = document.querySelector("#desk");
