@@ -4,7 +4,7 @@ from torch.optim import lr_scheduler
 
 from mogao import MogaoError
 from mogao.models.weights import SHIPPED, load_weights
-from mogao.training.recipe import BUILT_IN, Schedule, built_in, changed, load_recipe
+from mogao.training.recipe import RECIPES, Schedule, built_in, changed, load_recipe
 
 
 @pytest.mark.parametrize("name", built_in())
@@ -84,7 +84,7 @@ def test_a_mistake_is_named(change, message):
 
 
 def test_a_file_saved_on_windows_is_read_and_a_broken_one_is_named(tmp_path):
-    text, path = (BUILT_IN / "dh-mamba-paper.toml").read_text("utf-8"), tmp_path / "mine.toml"
+    text, path = (RECIPES / "dh-mamba-paper.toml").read_text("utf-8"), tmp_path / "mine.toml"
     path.write_text(text, "utf-8-sig", newline="\r\n")
     assert load_recipe(path) == load_recipe("dh-mamba-paper")
     for contents in (text.encode("utf-16"), b"[network"):

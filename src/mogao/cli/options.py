@@ -19,7 +19,7 @@ def _named(output: str) -> str:
     return output
 
 
-Output = Annotated[
+OutputName = Annotated[
     str, typer.Option("--output", "-o", metavar="OUT", callback=_named, help="A file to write, or a folder.")
 ]
 Model = Annotated[

@@ -58,7 +58,7 @@ class Gamut:
         return bool(delta_e(landmarks, self.to_lab(_LANDMARKS)).max() < 1)
 
 
-SRGB = Gamut(SRGB_TO_XYZ, _STRAIGHT)
+SRGB_GAMUT = Gamut(SRGB_TO_XYZ, _STRAIGHT)
 
 
 def in_scanner_rgb(picture: Picture) -> Picture:
@@ -74,7 +74,7 @@ def in_scanner_rgb(picture: Picture) -> Picture:
 
 def gamut_of(picture: Picture) -> Gamut:
     if not picture.profile:
-        return SRGB
+        return SRGB_GAMUT
     greys = _measure(_LEVELS[:, None].repeat(3, axis=1), picture.profile)
     # Half-way primaries, because the engine clips the most vivid ones of a wide space.
     primaries = (_measure(0.4 + 0.2 * np.eye(3), picture.profile) - _measure(np.full((1, 3), 0.4), picture.profile)).T

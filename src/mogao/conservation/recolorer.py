@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from mogao.conservation.gamut import SRGB, in_scanner_rgb
+from mogao.conservation.gamut import SRGB_GAMUT, in_scanner_rgb
 from mogao.conservation.mapping import FittedMapping, RegionTable, SavedMapping
 from mogao.conservation.pins import PinsLike, parse_pins
 from mogao.conservation.proxy import Proxy
@@ -39,7 +39,7 @@ class Recolorer:
             raise MogaoError("give either regions, or a reference, pins, a mask and a LUT")
         scan = as_picture(picture)
         self.regions = load_regions(regions or [Region(reference, pins, mask, lut)])
-        if not any(one.lut and one.lut.space and SRGB.is_described_by(one.lut.space) for one in self.regions):
+        if not any(one.lut and one.lut.space and SRGB_GAMUT.is_described_by(one.lut.space) for one in self.regions):
             scan = in_scanner_rgb(scan)
         self.proxy = proxy = Proxy(scan, [one.mask and open_mask(one.mask, scan.size) for one in self.regions])
         self.mappings = [

@@ -11,7 +11,7 @@ from mogao.color.spaces import unit
 
 CHANNELS = ("hue", "saturation", "value")
 BINS = 32
-_GRAY = 0.02  # the chroma below which a pixel has no hue to speak of
+_LEAST_CHROMA = 0.02  # the chroma below which a pixel has no hue to speak of
 
 Switches = tuple[float, float, float]
 
@@ -44,4 +44,4 @@ def shares(rows: np.ndarray) -> np.ndarray:
 
 def _hsv(pixels: np.ndarray) -> tuple[Tensor, Tensor]:
     hsv = torch.stack(to_hsv(torch.tensor(unit(pixels)).reshape(-1, 3).clamp(0, 1)))
-    return hsv, hsv[1] * hsv[2] > _GRAY
+    return hsv, hsv[1] * hsv[2] > _LEAST_CHROMA

@@ -33,10 +33,10 @@ def composite(
     for layer, share in visible_shares(layers, weights) if strength else ():
         if share.any():
             covered = covered + share
-            mixed = render(layer) if mixed is None else lay(mixed, render(layer), share / np.maximum(covered, 1e-9))
+            mixed = render(layer) if mixed is None else _lay(mixed, render(layer), share / np.maximum(covered, 1e-9))
     if mixed is None:
         return np.array(original)
-    return convert(mixed) if original is None else lay(original, convert(mixed), strength * covered)
+    return convert(mixed) if original is None else _lay(original, convert(mixed), strength * covered)
 
 
 def visible_shares(layers: Sequence[Layer], weights: Sequence[ArrayLike]) -> Iterator[tuple[Layer, np.ndarray]]:
@@ -52,7 +52,7 @@ def visible_shares(layers: Sequence[Layer], weights: Sequence[ArrayLike]) -> Ite
         yield layers[numbers[0]], share
 
 
-def lay(original: np.ndarray, painted: np.ndarray, weight: float | np.ndarray) -> np.ndarray:
+def _lay(original: np.ndarray, painted: np.ndarray, weight: float | np.ndarray) -> np.ndarray:
     """original + weight * (painted - original), exact where the weight is 0 or 1.
 
     `original` is [rows, width, 3|4], and its alpha passes through. `painted` is [rows, width, 3|4] on the same
@@ -66,12 +66,12 @@ def lay(original: np.ndarray, painted: np.ndarray, weight: float | np.ndarray) -
     paint = np.ascontiguousarray(painted).view()
     paint.flags.writeable = False  # One compiled version then serves read-only and writable arrays.
     weights = np.broadcast_to(np.asarray(weight, np.float32), out.shape[:2])
-    _lay(out, paint, weights, np.float32(0 if out.dtype.kind == "f" else 0.5))
+    _lay_pixels(out, paint, weights, np.float32(0 if out.dtype.kind == "f" else 0.5))
     return out
 
 
 @kernel
-def _lay(out: np.ndarray, painted: np.ndarray, weights: np.ndarray, rounding: np.float32) -> None:
+def _lay_pixels(out: np.ndarray, painted: np.ndarray, weights: np.ndarray, rounding: np.float32) -> None:
     for y in range(out.shape[0]):
         for x in range(out.shape[1]):
             weight = weights[y, x]

@@ -66,9 +66,9 @@ class FineTuner:
         preview: Path,
         device: torch.device,
         networks: Path | None,
-        say: Callable[[str], None],
+        notify: Callable[[str], None],
     ) -> None:
-        self.spec, self.paths, self.output, self.preview, self.say = spec, list(paths), output, preview, say
+        self.spec, self.paths, self.output, self.preview, self.notify = spec, list(paths), output, preview, notify
         self.context, self.networks = DistributedContext(device), networks
         self.vgg, self.stylizer = load_vgg("vgg16", networks).to(device), Stylizer(device=device)
         size = ZOOM * STYLE_SIDE, ZOOM * STYLE_SIDE * 3 // 4
@@ -84,7 +84,7 @@ class FineTuner:
             self._keep_if_best(f"starting from {collection}", start)
             self._train(collection, start.spec, Path(folder), deadline, advance)
         if self.best_distance == untrained.distance:
-            self.say("training came no nearer to your pictures than the style with no training, so that one is kept")
+            self.notify("training came no nearer to your pictures than the style with no training, so that one is kept")
 
     def _nearest_collection(self) -> tuple[str, Candidate]:
         """The distance takes a worn wall's grain for an oil painter's dabs, so flat pigments start only from flat."""
@@ -133,7 +133,7 @@ class FineTuner:
             save_style(candidate.spec, self.output)
             with atomic(self.preview) as temporary:
                 Image.fromarray(contact_sheet(candidate.paintings.chunk(2)).numpy()).save(temporary, quality=92)
-        self.say(f"{label}: distance {candidate.distance:.1f}{f'; saved, see {self.preview}' if is_best else ''}")
+        self.notify(f"{label}: distance {candidate.distance:.1f}{f'; saved, see {self.preview}' if is_best else ''}")
 
     def _real_features(self, folder: Path) -> Tensor:
         sampling, cache = Sampling(crop=STYLE_SIDE, sides=(STYLE_SIDE,)), PictureCache(folder, Objective.prepare)

@@ -22,8 +22,8 @@ Numbers = dict[str, float]
 
 
 class RunLogger:
-    def __init__(self, folder: Path, done: int, steps: int, say: Callable[[str], None]) -> None:
-        self.folder, self.steps, self.say = folder, steps, say
+    def __init__(self, folder: Path, done: int, steps: int, notify: Callable[[str], None]) -> None:
+        self.folder, self.steps, self.notify = folder, steps, notify
         events = folder / "log" / f"events.out.tfevents.{time.time():.6f}"
         events.parent.mkdir(parents=True, exist_ok=True)
         self.writer = RecordWriter(events.open("wb"))  # SummaryWriter cannot open a path that is not UTF-8.
@@ -39,11 +39,11 @@ class RunLogger:
         left = timedelta(seconds=round(seconds * (self.steps - step)))
         losses = self._curves("training", self.pending, step)
         self._curves("schedule", [{"lr": rate, "seconds_a_step": seconds}], step)
-        self.say(f"step {step}/{self.steps}  {losses}  ({seconds:.3f} s a step, {left} left)")
+        self.notify(f"step {step}/{self.steps}  {losses}  ({seconds:.3f} s a step, {left} left)")
         self.pending, self.since = [], time.monotonic()
 
     def validation(self, step: int, batches: Iterable[Numbers]) -> None:
-        self.say(f"validation at step {step}  {self._curves('validation', batches, step)}")
+        self.notify(f"validation at step {step}  {self._curves('validation', batches, step)}")
 
     def sheet(self, step: int, rows: list[Tensor]) -> None:
         pixels = contact_sheet(rows).numpy()

@@ -28,8 +28,8 @@ from mogao.training.migration import migrate_objective
 from mogao.training.objectives.base import ObjectiveSettings, Section
 from mogao.training.objectives.registry import OBJECTIVES
 
-BUILT_IN = Path(__file__).parent / "recipes"
-NETWORKS = BUILT_IN / "networks"
+RECIPES = Path(__file__).parent / "recipes"
+NETWORKS = RECIPES / "networks"
 """Configurations that a recipe can name as its `network.base`."""
 
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
@@ -136,13 +136,13 @@ class Recipe(Section):
         return self
 
 
-def built_in(folder: Path = BUILT_IN) -> list[str]:
+def built_in(folder: Path = RECIPES) -> list[str]:
     return sorted(path.stem for path in folder.glob("*.toml"))
 
 
 def load_recipe(name: str | Path, overrides: Sequence[str] = (), steps: int | None = None) -> Recipe:
     """A built-in recipe, a TOML file or a run's `run.json`, changed by overrides such as `optimizer.lr=1e-3`."""
-    path = BUILT_IN / f"{name}.toml" if name in built_in() else Path(name)
+    path = RECIPES / f"{name}.toml" if name in built_in() else Path(name)
     if not path.is_file():
         raise MogaoError(f"no recipe or file is called {name}; the built-in recipes are {', '.join(built_in())}")
     try:

@@ -40,12 +40,12 @@ class TrainingJob:
 def train(
     job: TrainingJob,
     context: DistributedContext,
-    say: Callable[[str], None] = print,
+    notify: Callable[[str], None] = print,
     advance: Progress = lambda share: None,
 ) -> None:
     """Run the job, or the rest of it. Only the first process writes and speaks. `advance` is told the share done."""
     recipe, folder, first = job.recipe, RunFolder(job.output), context.rank == 0
-    say = say if first else lambda line: None
+    notify = notify if first else lambda line: None
     _check_outputs(job)
     content = picture_set(job.content, recipe.content.held_out)
     style = picture_set(job.style, recipe.style.held_out)
@@ -62,10 +62,10 @@ def train(
             stack.enter_context(folder.claimed(record))
         done = saved = context.common_step(folder.resume(trainer))
         if done >= steps:
-            say(f"{job.output} is already finished, at {steps} steps")
+            notify(f"{job.output} is already finished, at {steps} steps")
             return
-        say(_opening(trainer, done, steps))
-        log = stack.enter_context(closing(RunLogger(job.output, done, steps, say))) if first else None
+        notify(_opening(trainer, done, steps))
+        log = stack.enter_context(closing(RunLogger(job.output, done, steps, notify))) if first else None
 
         def after_step(step: Step) -> None:
             nonlocal saved
@@ -95,7 +95,7 @@ def train(
             raise MogaoError(f"{error}; {kept}. Try a lower optimizer.lr, in a new folder") from None
         if first and job.cache is None:
             shutil.rmtree(job.output / "cache")
-    say(f"finished; paint with: mogao stylize PHOTO --model {job.output} -o OUT")
+    notify(f"finished; paint with: mogao stylize PHOTO --model {job.output} -o OUT")
 
 
 def _review(trainer: Trainer, loader: BatchLoader, log: RunLogger, done: int) -> None:

@@ -195,7 +195,7 @@ def test_a_run_that_stops_halfway_says_one_line_and_leaves_nothing(stylize, monk
     stylize("photo.png -o out.tif")
     before, limits = tree(), resource.getrlimit(resource.RLIMIT_FSIZE)
     monkeypatch.setattr("mogao.media.vips.STRIP_PIXELS", 600 * 100)
-    monkeypatch.setattr("mogao.cli.files.progress", progress)
+    monkeypatch.setattr("mogao.cli.batch.progress", progress)
     said = stylize("photo.png -o out.tif --size 600 --pyramid", status=130 if fault == "Ctrl-C" else 1)
     assert said == ["mogao: interrupted" if fault == "Ctrl-C" else "mogao: error: cannot write out.tif: File too large"]
     assert tree() == before

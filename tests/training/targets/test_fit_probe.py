@@ -8,7 +8,7 @@ from mogao.errors import MogaoError
 from mogao.storage import file_hash
 from mogao.training.targets.classes import CLASSES, PROBE, unit_vectors
 from mogao.training.targets.features import Dinov2
-from mogao.training.targets.fit_probe import examples, fit
+from mogao.training.targets.fit_probe import examples, fit_probe
 from mogao.training.targets.teacher import write_entry
 
 
@@ -22,7 +22,7 @@ def test_three_points_teach_the_classes_of_a_whole_photo(tmp_path):
     with pytest.raises(MogaoError, match="has no labels"):
         examples(tmp_path / "points.csv", tmp_path, tmp_path)
     write_entry(Dinov2().entry(tmp_path, file_hash(tmp_path / "a.jpg")), {"features": features})
-    probe = fit(*examples(tmp_path / "points.csv", tmp_path, tmp_path))
+    probe = fit_probe(*examples(tmp_path / "points.csv", tmp_path, tmp_path))
     assert ((unit_vectors(features) @ probe["weight"].numpy().T + probe["bias"].numpy()).argmax(2) == truth).all()
 
 

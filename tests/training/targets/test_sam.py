@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from mogao.evaluation.pretrained import standardized
-from mogao.training.targets.sam import SegmentAnything, encode, suppress_duplicates
+from mogao.training.targets.sam import SegmentAnything, encode_image, suppress_duplicates
 
 
 @torch.no_grad()
@@ -16,11 +16,11 @@ def test_masks_and_scores_are_those_of_transformers_at_its_own_size(tiny_teacher
     generator = torch.Generator().manual_seed(0)
     rgb, points = torch.rand(1, 3, 64, 64, generator=generator), torch.rand(5, 2, generator=generator)
     expected = network(standardized(rgb), input_points=(points * 64 - 0.5)[None, :, None])
-    logits, scores = encode(network, rgb)(points)
+    logits, scores = encode_image(network, rgb)(points)
     assert logits.std() > 0.01
     torch.testing.assert_close(logits, expected.pred_masks[0].flatten(0, 1), atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(scores, expected.iou_scores.flatten(), atol=1e-4, rtol=1e-4)
-    assert encode(network, torch.rand(1, 3, 32, 112))(points)[0].shape == (15, 8, 28)
+    assert encode_image(network, torch.rand(1, 3, 32, 112))(points)[0].shape == (15, 8, 28)
 
 
 @pytest.mark.parametrize("seed", range(5))

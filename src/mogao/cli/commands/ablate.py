@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mogao.cli.commands.train import Cache, Content, Overrides, Steps, Style
+from mogao.cli.commands.train import Cache, Overrides, PhotoDirs, Steps, StyleDirs
 from mogao.cli.console import print_message, progress
 from mogao.cli.options import Device, Networks
 
@@ -14,8 +14,8 @@ Rows = Annotated[list[str] | None, typer.Option("--row", metavar="NAME", help="O
 
 def command(
     recipe: Annotated[str, typer.Argument(help="dh-mamba-paper, dh-mamba-tiny, stymam-paper or a TOML file.")],
-    content: Content,
-    style: Style,
+    content: PhotoDirs,
+    style: StyleDirs,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A folder for the runs.")],
     steps: Steps = None,
     overrides: Overrides = None,

@@ -10,18 +10,18 @@ from mogao.cli.console import progress
 from mogao.cli.options import Device, Model, Networks
 from mogao.media.reports import report_path
 
-Style = Annotated[Path, typer.Option(metavar="DIR", help="The style pictures, which are also FID's real set.")]
-Content = Annotated[Path | None, typer.Option(metavar="DIR", help="The photos. Without them, outputs are unpaired.")]
+StyleDir = Annotated[Path, typer.Option(metavar="DIR", help="The style pictures, which are also FID's real set.")]
+PhotoDir = Annotated[Path | None, typer.Option(metavar="DIR", help="The photos. Without them, outputs are unpaired.")]
 Outputs = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Any tool's results, one for each pair, in place of a model's.")
 ]
 PaintAs = Annotated[
     str | None, typer.Option(metavar="STYLE", help="Paint every photo in this one style, and not pair by pair.")
 ]
-Size = Annotated[int, typer.Option(metavar="PIXELS", help="The side of the squares that are scored.")]
-Pairs = Annotated[int | None, typer.Option(metavar="N", help="Score at most this many, evenly spaced.")]
+SquareSide = Annotated[int, typer.Option(metavar="PIXELS", help="The side of the squares that are scored.")]
+MostPairs = Annotated[int | None, typer.Option(metavar="N", help="Score at most this many, evenly spaced.")]
 AllPairs = Annotated[bool, typer.Option("--all-pairs", help="Pair every photo with every style picture.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="Chooses the crops of the real set.")]
+CropSeed = Annotated[int, typer.Option(metavar="N", help="Chooses the crops of the real set.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report with pictures and charts.")]
 FidNetwork = Annotated[
@@ -33,15 +33,15 @@ Fast = Annotated[bool, typer.Option("--fast", help="Score in bfloat16, where the
 
 
 def command(
-    style: Style,
-    content: Content = None,
+    style: StyleDir,
+    content: PhotoDir = None,
     outputs: Outputs = None,
     model: Model = None,
     paint_as: PaintAs = None,
-    size: Size = 256,
-    pairs: Pairs = None,
+    size: SquareSide = 256,
+    pairs: MostPairs = None,
     all_pairs: AllPairs = False,
-    seed: Seed = 0,
+    seed: CropSeed = 0,
     as_json: Json = False,
     report: Report = None,
     networks: Networks = None,

@@ -19,7 +19,7 @@ def command(
     inputs: Annotated[
         list[Path], typer.Argument(metavar="INPUT", readable=False, help="Faded pictures, or folders of them.")
     ],
-    output: options.Output,
+    output: options.OutputName,
     references: Annotated[
         list[Path] | None,
         typer.Option(
@@ -57,7 +57,7 @@ def command(
     if not (references or pins or luts):
         raise MogaoError("there is nothing to recolour from: give --reference, --pin or --lut")
 
-    from mogao.cli.files import run_and_show
+    from mogao.cli.batch import run_and_show
     from mogao.pipelines.recoloring import RecolorFiles
 
     regions = _regions([_pictures(reference) for reference in references or []], pins or [], masks or [], luts or [])

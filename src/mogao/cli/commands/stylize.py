@@ -17,7 +17,7 @@ def command(
     inputs: Annotated[
         list[Path], typer.Argument(metavar="INPUT", readable=False, help="Pictures, videos, or folders of pictures.")
     ],
-    output: options.Output,
+    output: options.OutputName,
     styles: Annotated[
         list[str] | None,
         typer.Option(
@@ -41,7 +41,7 @@ def command(
     device: options.Device = "cpu",
 ) -> None:
     """Paint pictures and video as murals."""
-    from mogao.cli.files import run_and_show
+    from mogao.cli.batch import run_and_show
     from mogao.pipelines.files import PaintFiles
     from mogao.pipelines.job import Blend
 

@@ -8,8 +8,10 @@ import typer
 from mogao.cli.console import progress
 from mogao.cli.options import Device, Networks
 
-Content = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of photographs. Repeat it for several.")]
-Style = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of style pictures. Repeat it for several.")]
+PhotoDirs = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of photographs. Repeat it for several.")]
+StyleDirs = Annotated[
+    list[Path], typer.Option(metavar="DIR", help="A folder of style pictures. Repeat it for several.")
+]
 Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="Train for this long, whatever the recipe says.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in optimizer.lr=1e-3.")
@@ -21,8 +23,8 @@ def command(
     recipe: Annotated[
         str, typer.Argument(help="A built-in recipe, such as dh-mamba-paper, a TOML file or a run.json.")
     ],
-    content: Content,
-    style: Style,
+    content: PhotoDirs,
+    style: StyleDirs,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="RUN", help="The run's folder.")],
     steps: Steps = None,
     overrides: Overrides = None,

@@ -40,7 +40,7 @@ def ablate(
     seeds: int = 2,
     pairs: int = 400,
     fast: bool = False,
-    say: Callable[[str], None] = print,
+    notify: Callable[[str], None] = print,
     advance: Progress = lambda share: None,
 ) -> str:
     """The table, as Markdown. With no `rows`, all of them. Only the first process scores; the others return ""."""
@@ -51,7 +51,7 @@ def ablate(
         train(
             run,
             context,
-            lambda line: say(f"{run.output.name}: {line}"),  # noqa: B023 - called within this turn of the loop
+            lambda line: notify(f"{run.output.name}: {line}"),  # noqa: B023 - called within this turn of the loop
             lambda share: advance((done + share) / len(planned)),  # noqa: B023
         )
         if context.rank == 0:

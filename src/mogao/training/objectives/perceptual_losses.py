@@ -34,6 +34,6 @@ def nearest_distance(made: Tensor, real: Tensor) -> Tensor:
     """
     ours, theirs = (rms_normalized(x - x.mean((2, 3), keepdim=True)) for x in (made, real))
     step = max(ours.shape[2] // 32, 1)
-    likeness = ours[..., ::step, ::step].flatten(2).mT @ theirs.flatten(2)
-    best = [likeness.max(axis).values.float().mean(1) / ours.shape[1] for axis in (2, 1)]
+    similarity = ours[..., ::step, ::step].flatten(2).mT @ theirs.flatten(2)
+    best = [similarity.max(axis).values.float().mean(1) / ours.shape[1] for axis in (2, 1)]
     return 1 - 0.6 * best[0] - 0.4 * best[1]

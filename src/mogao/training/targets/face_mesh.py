@@ -18,7 +18,7 @@ from mogao.evaluation.pretrained import NetworkUnavailable
 from mogao.training.targets.faces import EYES, IRISES, LANDMARKS
 from mogao.training.targets.teacher import Arrays, Labeller, Teacher
 
-Network = Callable[[np.ndarray], list[np.ndarray]]
+LiteModel = Callable[[np.ndarray], list[np.ndarray]]
 _FILES = "face_detection/face_detection_full_range_sparse", "face_landmark/face_landmark", "iris_landmark/iris_landmark"
 _SIDE, _EYE_SIDE, _ANCHOR_STRIDE = 192, 64, 4
 
@@ -76,7 +76,7 @@ class FaceMesh(Teacher):
 
         return label
 
-    def detect(self, detector: Network, photo: Image.Image) -> list[tuple[float, Square]]:
+    def detect(self, detector: LiteModel, photo: Image.Image) -> list[tuple[float, Square]]:
         """Each face's score and upright crop, the surest first. Small faces are found in tiles of the photo."""
         found = []
         for tile in self._tiles(*photo.size):
@@ -111,7 +111,7 @@ class FaceMesh(Teacher):
         )
 
 
-def fit_mesh(mesh: Network, iris: Network, photo: Image.Image, square: Square) -> tuple[np.ndarray, float]:
+def fit_mesh(mesh: LiteModel, iris: LiteModel, photo: Image.Image, square: Square) -> tuple[np.ndarray, float]:
     """The landmarks, as complex pixels, and the probability that this is a face."""
     for _ in range(2):  # The second crop is framed by the first landmarks, as MediaPipe frames one in a video.
         coordinates, logit = mesh(square.crop(photo, _SIDE))
@@ -132,7 +132,7 @@ def _complex(coordinates: np.ndarray) -> np.ndarray:
     return coordinates[::3] + 1j * coordinates[1::3]
 
 
-def _load_tflite(path: Path) -> Network:
+def _load_tflite(path: Path) -> LiteModel:
     from ai_edge_litert.interpreter import Interpreter
 
     try:

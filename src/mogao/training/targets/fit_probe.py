@@ -42,7 +42,7 @@ def examples(points: Path, photos: Path, labels: Path) -> tuple[Tensor, Tensor, 
     return torch.cat(features), torch.tensor(classes), torch.tensor(weights)
 
 
-def fit(features: Tensor, classes: Tensor, weights: Tensor) -> dict[str, Tensor]:
+def fit_probe(features: Tensor, classes: Tensor, weights: Tensor) -> dict[str, Tensor]:
     """Weighted multinomial logistic regression."""
     weight = torch.zeros(len(CLASSES), features.shape[1], requires_grad=True)
     bias = torch.zeros(len(CLASSES), requires_grad=True)
@@ -60,6 +60,6 @@ def fit(features: Tensor, classes: Tensor, weights: Tensor) -> dict[str, Tensor]
 
 
 if __name__ == "__main__":
-    probe = fit(*examples(PROBE.with_suffix(".csv"), *map(Path, sys.argv[1:])))
+    probe = fit_probe(*examples(PROBE.with_suffix(".csv"), *map(Path, sys.argv[1:])))
     with atomic(PROBE) as temporary:
         save_file(probe, temporary, {"classes": " ".join(CLASSES)})

@@ -1,7 +1,7 @@
 """Showing folders of photos to the teachers."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import torch
 from mogao.errors import MogaoError
 from mogao.media.folders import find_pictures
 from mogao.media.pictures import open_picture
-from mogao.storage import check_readable, file_hash
+from mogao.storage import Progress, check_readable, file_hash
 from mogao.training.targets.teacher import Teacher, read_entry, write_entry
 
 LONGEST_SIDE, LONGEST_SHAPE = 1600, 8
@@ -47,7 +47,7 @@ def label_photos(
     folder: Path,
     networks: Path | None,
     device: torch.device,
-    advance: Callable[[float], None] = lambda share: None,
+    advance: Progress = lambda share: None,
 ) -> dict[str, Path]:
     """Make the labels that `folder` lacks, and give the photos that now have them all."""
     load, labelled = cache(lambda teacher: teacher.load(networks, device)), dict(photos)

@@ -16,7 +16,7 @@ from mogao.training.targets.masks import LOGIT_LIMIT, LOGIT_STEP, finest_regions
 from mogao.training.targets.pretrained import load_network, resized
 from mogao.training.targets.teacher import Arrays, Labeller, Teacher
 
-Decoder = Callable[[Tensor], tuple[Tensor, Tensor]]
+MaskDecoder = Callable[[Tensor], tuple[Tensor, Tensor]]
 _BATCH = 16
 
 
@@ -38,13 +38,13 @@ class SegmentAnything(Teacher):
         def label(photo: np.ndarray) -> Arrays:
             rgb = resized(photo, self.side, 16)
             colors = F.avg_pool2d(rgb, 4)[0].numpy()
-            logits, scores, stabilities = self.generate_masks(encode(network, rgb), colors)
+            logits, scores, stabilities = self.generate_masks(encode_image(network, rgb), colors)
             steps = logits.clamp(-LOGIT_LIMIT, LOGIT_LIMIT).div(LOGIT_STEP).round().to(torch.int8)
             return {"logits": steps.numpy(), "scores": scores.numpy(), "stabilities": stabilities.numpy()}
 
         return label
 
-    def generate_masks(self, decode: Decoder, colors: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
+    def generate_masks(self, decode: MaskDecoder, colors: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
         """Every distinct, confident mask, the best first: logits, predicted IoUs and stabilities.
 
         `colors` is the photo at the masks' size, [3, h, w]. Each batch of prompts goes where the masks explain least.
@@ -62,7 +62,7 @@ class SegmentAnything(Teacher):
         return logits, scores, stabilities
 
 
-def encode(network: Any, rgb: Tensor) -> Decoder:
+def encode_image(network: Any, rgb: Tensor) -> MaskDecoder:
     """Encode a picture whose sides are any multiples of 16. The network's own `forward` takes only 1024 × 1024.
 
     The result takes [n, 2] points, as shares of the width and height. It gives three masks for each, as logits
