@@ -21,7 +21,7 @@ import typer
 from PIL import Image, ImageOps
 
 import mogao
-from mogao.pipelines.batch import paint_folder
+from mogao.pipelines.files import paint_folder
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 SIZES = ((256, 256), (512, 512), (1001, 667), (1024, 1024), (2048, 2048))
