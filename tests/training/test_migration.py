@@ -54,3 +54,9 @@ def test_the_tolerance_would_show_a_lost_optimizer_state(resumed, monkeypatch, n
 def test_an_override_wins_under_either_name(recipe, code, lines):
     found = load_recipe(recipe, [f"network.{code}=0", f"objective.{lines}=false"])
     assert (found.network.texture_code, found.objective.fine_lines, found.network.output) == (0, False, "layers")
+
+
+@pytest.mark.parametrize("name", ["manners", "style_params"])
+def test_an_override_of_one_collection_keeps_the_others(name):
+    found = load_recipe("stymam-sketch", [f"objective.{name}.monet=[0.25, 1]"]).objective.style_params
+    assert found == load_recipe("stymam-sketch").objective.style_params | {"monet": (0.25, 1)}

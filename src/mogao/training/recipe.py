@@ -24,13 +24,14 @@ from mogao.models.dh_mamba import DhMambaConfig
 from mogao.models.migration import migrate_config
 from mogao.models.network import Config
 from mogao.models.weights import CONFIGS
-from mogao.training.migration import migrate_objective
 from mogao.training.objectives.base import ObjectiveSettings, Section
 from mogao.training.objectives.registry import OBJECTIVES
 
 RECIPES = Path(__file__).parent / "recipes"
 NETWORKS = RECIPES / "networks"
 """Configurations that a recipe can name as its `network.base`."""
+_RENAMED = {"wisps": "fine_lines", "manners": "style_params"}
+"""Objectives' keys as 0.3.0 wrote them, in recipes, overrides and runs. `models.migration` has the networks'."""
 
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
 Side = Annotated[int, Field(ge=16, le=4096)]
@@ -127,7 +128,7 @@ class Recipe(Section):
     @field_validator("objective", mode="before")
     @classmethod
     def _of_its_name(cls, table: Any) -> ObjectiveSettings:
-        return _chosen(OBJECTIVES, table, "name").Settings.model_validate(migrate_objective(table))
+        return _chosen(OBJECTIVES, table, "name").Settings.model_validate(table)
 
     @model_validator(mode="after")
     def _styles_pair_up(self) -> Self:
@@ -164,7 +165,7 @@ def parse_recipe(tables: dict[str, Any], overrides: Sequence[str] = ()) -> Recip
     if isinstance(network := tables.get("network"), dict):
         tables["network"] = migrate_config((_base_network(network.pop("base")) if "base" in network else {}) | network)
     if isinstance(objective := tables.get("objective"), dict):
-        tables["objective"] = migrate_objective(objective)
+        tables["objective"] = {_RENAMED.get(key, key): value for key, value in objective.items()}
     for override in overrides:
         _override(tables, override)
     try:
@@ -192,7 +193,7 @@ def _override(tables: dict[str, Any], override: str) -> None:
     key, equals, text = (part.strip() for part in override.partition("="))
     if not (key and equals):
         raise MogaoError(f"--set takes KEY=VALUE, such as optimizer.lr=1e-3, not {override}")
-    *parents, last = key.split(".")
+    *parents, last = (_RENAMED.get(part, part) for part in key.split("."))
     for parent in parents:
         tables = tables.setdefault(parent, {})
         if not isinstance(tables, dict):
