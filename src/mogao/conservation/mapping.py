@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from mogao.color import cube, lut
 from mogao.color.injective import make_injective
 from mogao.color.spaces import delta_e
-from mogao.conservation.controls import mix_nodes
 from mogao.conservation.fitting import fit_rates, is_monochrome
 from mogao.conservation.pins import Pin, pin_colors, reverses_lightness, warp_to_pins
 from mogao.conservation.proxy import Proxy, summarize
@@ -21,6 +20,7 @@ from mogao.settings import Controls
 
 TABLE_SIZE = 33
 _PIN_TOLERANCE = 4  # ΔE2000
+_DARK, _MAX_GAIN = 0.2, 3
 
 
 class FittedMapping:
@@ -99,4 +99,24 @@ class RegionTable(NamedTuple):
 
 def _controlled(table: np.ndarray, controls: Controls) -> np.ndarray:
     nodes = lut.identity(len(table))
-    return nodes + controls.strength * (mix_nodes(nodes, table, controls) - nodes)
+    return nodes + controls.strength * (_mix_hsv(nodes, table, controls) - nodes)
+
+
+def _mix_hsv(before: np.ndarray, after: np.ndarray, controls: Controls) -> np.ndarray:
+    """RGB [..., 3] from 0 to 1: each channel of HSV goes its own share of the way from `before` to `after`.
+
+    Hue means nothing on grey, nor saturation on black. Plain HSV would tear the table there, so both are eased out.
+    """
+    if controls.hue == controls.saturation == controls.value == 1:
+        return after
+    pair = np.stack([before, after.clip(0, 1)])
+    values = pair.max(axis=-1, keepdims=True)
+    tints = (values - pair) / np.maximum(values, _DARK)  # Hue is its direction, and saturation its largest part.
+    saturations = tints.max(axis=-1, keepdims=True)
+    gains = np.minimum(_mix(saturations, controls.saturation) / np.maximum(saturations, 1e-9), _MAX_GAIN)
+    tint, value = _mix(tints * gains, controls.hue), _mix(values, controls.value)
+    return (value - np.maximum(value, _DARK) * (tint - tint.min(axis=-1, keepdims=True))).clip(0, 1)
+
+
+def _mix(pair: np.ndarray, share: float) -> np.ndarray:
+    return pair[0] + share * (pair[1] - pair[0])

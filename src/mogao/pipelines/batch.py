@@ -16,7 +16,7 @@ from mogao.errors import MogaoError
 from mogao.media import provenance
 from mogao.media.checksum import is_unchanged
 from mogao.media.pictures import is_video
-from mogao.pipelines.plan import Task, is_folder_run, plan
+from mogao.pipelines.plan import Task, plan
 from mogao.storage import PathLike, Progress, before_replacing, protect_inputs, remove_dead_partials
 
 _MAX_WORKERS = 8  # Each file takes up to a few hundred megabytes.
@@ -56,16 +56,6 @@ class FolderSummary:
     painted: list[Path] = field(default_factory=list)
     skipped: list[Path] = field(default_factory=list)
     failed: dict[Path, str] = field(default_factory=dict)
-
-
-def run(
-    job: FileJob, inputs: Sequence[PathLike], output: PathLike, overwrite: bool, progress: Progress | None
-) -> FolderSummary | None:
-    """`run_folder` if `output` names a folder, and otherwise `run_file`."""
-    if is_folder_run(inputs, output):
-        return run_folder(job, inputs, output, overwrite, progress)
-    run_file(job, inputs[0], output, progress)
-    return None
 
 
 def run_file(job: FileJob, source: PathLike, output: PathLike, progress: Progress | None = None) -> None:

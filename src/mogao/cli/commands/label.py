@@ -8,7 +8,7 @@ import typer
 from mogao.cli.console import print_message, progress
 from mogao.cli.options import Device, Networks
 from mogao.errors import MogaoError
-from mogao.storage import protect_inputs
+from mogao.storage import check_suffix, protect_inputs
 
 Teachers = Annotated[
     list[str] | None, typer.Option("--teacher", metavar="NAME", help="Only masks, classes or faces. Repeat it for two.")
@@ -27,8 +27,8 @@ def command(
     device: Device = "cpu",
 ) -> None:
     """Label photographs with pretrained teachers, for training. The same command resumes."""
-    if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise MogaoError(f"cannot write {sheet}: a sheet's name must end in .png or .jpg")
+    if sheet:
+        check_suffix(sheet, "sheet", ".png", ".jpg", ".jpeg")
 
     from mogao.kernels.devices import find_device
     from mogao.training.distributed import keep_freed_memory

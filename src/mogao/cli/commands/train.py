@@ -8,10 +8,8 @@ import typer
 from mogao.cli.console import progress
 from mogao.cli.options import Device, Networks
 
-PhotoDirs = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of photographs. Repeat it for several.")]
-StyleDirs = Annotated[
-    list[Path], typer.Option(metavar="DIR", help="A folder of style pictures. Repeat it for several.")
-]
+PhotoDirs = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of photographs. May be repeated.")]
+StyleDirs = Annotated[list[Path], typer.Option(metavar="DIR", help="A folder of style pictures. May be repeated.")]
 Steps = Annotated[int | None, typer.Option(min=1, metavar="N", help="Train for this long, whatever the recipe says.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in optimizer.lr=1e-3.")
