@@ -133,6 +133,7 @@ def test_wrong_calls_are_named(faded):
         ({"reference": faded, "brush": 2}, "no control called brush"),
         ({"reference": faded, "lut": "a.cube"}, "not both"),
         ({"reference": faded, "regions": [Region(faded)]}, "either regions"),
+        ({"regions": [(faded, None)]}, "is a mogao.Region"),
         ({"reference": np.zeros((4, 4, 4))}, "transparent all over"),
     ]:
         with pytest.raises(MogaoError, match=reason):

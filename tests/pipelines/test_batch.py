@@ -7,7 +7,7 @@ import pytest
 import pyvips
 from PIL import Image
 
-from mogao import Stylizer, paint_file, paint_folder
+from mogao import MogaoError, Stylizer, paint_file, paint_folder
 from mogao.media import provenance
 from mogao.pipelines.batch import run_folder
 from mogao.pipelines.files import PaintFiles
@@ -126,3 +126,24 @@ def test_a_long_record_still_fits_in_a_jpeg(paint, monkeypatch):
     long = provenance.record(provenance.PAINTED, input="a", regions=["0123456789abcdef" * 4] * 2000)
     monkeypatch.setattr(PaintFiles, "record", lambda self, picture: long)
     assert paint("in").painted == paint("in").skipped == [Path("out/a.jpg")]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"regions": ["dunhuang"]}, "pair of a style and a mask"),
+        ({"regions": []}, "no region"),
+        ({"model": "."}, "either a stylizer"),
+        ({"device": "cuda"}, "either a stylizer"),
+    ],
+)
+def test_options_that_cannot_be_followed_fail_the_run(paint, options, message):
+    picture("a.png")
+    with pytest.raises(MogaoError, match=message):
+        paint("a.png", **options)
+
+
+def test_regions_may_be_any_iterable(paint):
+    picture("a.png")
+    assert paint("a.png", regions=[("dunhuang", "a.png")]).painted
+    assert paint("a.png", regions=zip(["dunhuang"], ["a.png"], strict=True)).skipped

@@ -66,6 +66,8 @@ class LoadedRegion:
 
 def load_regions(regions: Sequence[Region | LoadedRegion]) -> list[LoadedRegion]:
     """References and LUTs that several regions share are read once."""
+    if not all(isinstance(region, Region | LoadedRegion) for region in regions):
+        raise MogaoError("each region to recolour is a mogao.Region")
     check_mask_count(len(regions))
     opened, summarized, read_lut = cache(open_picture), cache(summarize_references), cache(_read_lut)
 

@@ -1,7 +1,7 @@
 """All that decides how a picture is painted, but for the picture."""
 
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,9 +11,10 @@ from mogao.errors import MogaoError
 from mogao.media import provenance, vips
 from mogao.media.arrays import PictureLike
 from mogao.media.formats import PICTURE_SUFFIXES
-from mogao.media.masks import Mask, check_mask_count, open_mask
+from mogao.media.masks import Mask, open_mask
 from mogao.media.pictures import Picture, open_picture
 from mogao.media.writing import write_picture
+from mogao.pipelines.masked_styles import MaskedStyle, checked_regions
 from mogao.pipelines.scale import output_size
 from mogao.settings import Settings
 from mogao.storage import PathLike, Progress
@@ -21,7 +22,6 @@ from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
 
 if TYPE_CHECKING:
     from mogao.media.video.reading import Video
-    from mogao.pipelines.strips import MaskedStyle
     from mogao.pipelines.stylizer import Stylizer
     from mogao.styles.encoded import Style
 
@@ -44,7 +44,7 @@ class PaintJob:
         style: Any = None,
         mask: PictureLike | None = None,
         *,
-        regions: Sequence["MaskedStyle"] | None = None,
+        regions: Iterable[MaskedStyle] | None = None,
         stylizer: "Stylizer | None" = None,
         model: PathLike | None = None,
         device: str = "cpu",
@@ -57,7 +57,9 @@ class PaintJob:
             regions = [(DEFAULT_STYLE if style is None else style, mask)]
         elif style is not None or mask is not None:
             raise MogaoError("give either regions, or a style and a mask")
-        check_mask_count(len(regions))
+        if stylizer and (model or device != "cpu"):
+            raise MogaoError("give either a stylizer, or a model and a device to load one")
+        regions = checked_regions(regions)
         self._stylizer, self._model, self._device = stylizer, model, device
         files: list[PathLike] = [mask for _, mask in regions if isinstance(mask, str | os.PathLike)]
         files += [model, Path(model, "weights.safetensors")] if model else []

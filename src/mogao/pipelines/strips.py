@@ -9,22 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from mogao.errors import MogaoError
 from mogao.media import profiles, vips
-from mogao.media.arrays import PictureLike
 from mogao.media.formats import check_size
-from mogao.media.masks import Mask, MaskStack, check_mask_count, open_mask
+from mogao.media.masks import Mask, MaskStack, open_mask
 from mogao.media.pictures import Picture
 from mogao.pipelines.canvas import Canvas
 from mogao.pipelines.drawing import draw
+from mogao.pipelines.masked_styles import MaskedStyle, checked_regions
 from mogao.pipelines.scale import output_size, working_size
 from mogao.render.compositing import composite
 from mogao.render.layers import RenderLayers
 from mogao.settings import Settings
 from mogao.styles.encoded import Style
-
-MaskedStyle = tuple[Any, PictureLike | Mask | None]
-"""A style, and the mask that it is painted through; None for the whole picture."""
 
 
 def paint_strips(
@@ -41,10 +37,7 @@ def paint_strips(
     once: a video's frames depend on those before. `turn` is held while the network runs. `stack_masks` may keep
     its result for the next frame.
     """
-    if not regions:
-        raise MogaoError("there is no region to paint")
-    check_mask_count(len(regions))
-    size = output_size(*picture.size, settings.size)
+    regions, size = checked_regions(regions), output_size(*picture.size, settings.size)
     check_size("the output", *size)
     masks = tuple(None if mask is None else open_mask(mask, picture.size) for _, mask in regions)
     if settings.strength == 0:
