@@ -130,7 +130,7 @@ def tone_map(pixels: np.ndarray, space: Space) -> np.ndarray:
     if space.hdr is None:
         return pixels
     from mogao.color.lut import look_up  # Files are checked before Numba is loaded.
-    from mogao.media.tones import tone_table
+    from mogao.media.hdr import tone_table
 
     primaries, transfer = space.hdr
     table = tone_table(transfer, primaries)

@@ -43,6 +43,12 @@ def map_pictures(function: Callable[..., Any], pixels: Any, *others: Any) -> Any
     return (sys.modules["torch"] if _is_tensor(pixels) else np).stack(results)
 
 
+def check_batch_mask(pixels: Any, mask: Any) -> None:
+    """Beside a batch, a tensor of [N, H, W] could be N masks, or one mask with N channels."""
+    if _is_batch(pixels) and _is_tensor(mask) and mask.dim() == 3 and len(mask) == len(pixels) > 1:
+        raise MogaoError(f"give a batch of masks as [N, 1, H, W], or one for all as [H, W], not {list(mask.shape)}")
+
+
 def _is_tensor(x: Any) -> bool:
     return isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ()))
 

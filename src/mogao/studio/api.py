@@ -24,7 +24,7 @@ from mogao.studio.commands import Command
 from mogao.studio.controls import describe_controls
 from mogao.studio.downloads import Downloads
 from mogao.studio.full_size import color_at, full_size
-from mogao.studio.orders import FORMATS, MOST_REFERENCES, SETTINGS, Order
+from mogao.studio.requests import FORMATS, MOST_REFERENCES, SETTINGS, WorkRequest
 from mogao.studio.uploads import MOST_BYTES, Upload, Uploads, preview_size
 from mogao.studio.work import Stylize, Work, encoded_style
 from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
@@ -37,7 +37,7 @@ _LOSSLESS_SIDE = 512  # The page enlarges a smaller picture so much that JPEG's 
 def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downloads: Downloads) -> APIRouter:
     api = APIRouter(prefix="/api")
 
-    def work_of(order: Order) -> Work:
+    def work_of(order: WorkRequest) -> Work:
         return order.work(uploads, stylizer, options)
 
     @api.get("/setup")
@@ -89,11 +89,11 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
         return _encoded(np.rint(255 * weights).astype(np.uint8)[..., None].repeat(4, axis=2))
 
     @api.post("/color")
-    def color(order: Order, x: Share, y: Share) -> str:
+    def color(order: WorkRequest, x: Share, y: Share) -> str:
         return color_at(uploads[order.photo], x, y)
 
     @api.post("/preview")
-    def preview(order: Order) -> Response:
+    def preview(order: WorkRequest) -> Response:
         with notes.collected() as warned:
             work = work_of(order)
             response = _encoded(work.preview())
@@ -103,14 +103,14 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
         return response
 
     @api.post("/thumbnail")
-    def thumbnail(order: Order) -> Response:
+    def thumbnail(order: WorkRequest) -> Response:
         if not isinstance(work := work_of(order), Stylize):
             raise MogaoError("only a style has a thumbnail")
         return _encoded(work.thumbnail())
 
     @api.post("/detail")
     def detail(
-        order: Order,
+        order: WorkRequest,
         left: NonNegativeInt,
         top: NonNegativeInt,
         width: PositiveInt,
@@ -127,7 +127,9 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
 
     @api.post("/downloads")
     async def start_download(
-        order: Order, work: Annotated[Work, Depends(work_of)], part: Literal["result", "mask", "archive"] = "result"
+        order: WorkRequest,
+        work: Annotated[Work, Depends(work_of)],
+        part: Literal["result", "mask", "archive"] = "result",
     ) -> dict[str, str]:
         name, mask = work.file_name(order.format), work.mask
         if part == "archive":

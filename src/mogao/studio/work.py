@@ -49,7 +49,7 @@ class Stylize:
         """uint8 [h, w, 3|4] in sRGB. The network runs again only for a new style, brush or size."""
         size, settings = preview_size(self.size), self.settings
         working = working_size(*self.photo.picture.size, settings.size, settings.brush)
-        canvas = Canvas(_layers(self.stylizer, self.photo, self.style, working, settings.brush), settings, size)
+        canvas = Canvas(_layers(self.stylizer, self.photo, self.style, working, settings.for_layers()), settings, size)
         weights = [_weights(self.mask, self.photo, size) if self.mask else 1.0]
         return composite(
             _reduced(self.photo, size), [canvas], weights, lambda one: one.rows(0, size[1]), settings.strength
@@ -137,10 +137,12 @@ def encoded_style(stylizer: Stylizer, style: Upload | str) -> Style:
 
 
 @lru_cache(maxsize=4)
-def _layers(stylizer: Stylizer, photo: Upload, style: Upload | str, working: vips.Size, brush: float) -> RenderLayers:
+def _layers(
+    stylizer: Stylizer, photo: Upload, style: Upload | str, working: vips.Size, settings: Settings
+) -> RenderLayers:
     pixels = _reduced(photo, working)
     with _turn:
-        return draw(pixels, encoded_style(stylizer, style), brush)
+        return draw(pixels, encoded_style(stylizer, style), settings)
 
 
 @notes.cached

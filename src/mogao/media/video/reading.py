@@ -84,7 +84,7 @@ class Video:
 
     def _pixels(self, decoded: Decoded, converter: VideoReformatter) -> np.ndarray:
         from mogao.color.lut import look_up  # Files are checked before Numba is loaded.
-        from mogao.media.tones import tone_table
+        from mogao.media.hdr import tone_table
 
         frame, (width, height) = decoded.frame, self._fitted_size(decoded)
         table = tone_table(frame.color_trc, frame.color_primaries)

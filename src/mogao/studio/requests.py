@@ -27,7 +27,7 @@ class MaskOrder(BaseModel):
     inverted: bool = False
 
 
-class Order(BaseModel):
+class WorkRequest(BaseModel):
     """Pictures go by the keys of their uploads, and never by a path."""
 
     model_config = ConfigDict(extra="forbid")
