@@ -17,7 +17,8 @@ from scipy.ndimage import distance_transform_edt
 from skimage.morphology import skeletonize
 
 from mogao.media.folders import find_pictures
-from mogao.training.targets.classes import CLASSES, PERSON
+from mogao.models.network import CLASSES
+from mogao.training.targets.classes import PERSON
 from mogao.training.targets.labels import Labels
 
 TOLERANCE = 3
@@ -28,14 +29,18 @@ def iou(one, other):
     return (one & other).sum() / (one | other).sum() if other.any() else np.nan
 
 
+def line_scores(ink, drawn):
+    line = skeletonize(ink)
+    return {
+        "precision": (distance_transform_edt(drawn == 0)[line] <= TOLERANCE).mean(),
+        "recall": np.average(distance_transform_edt(~line) <= TOLERANCE, weights=drawn),
+    }
+
+
 def score(kind, labels, truth):
     shape, masks = truth.shape[:2], labels.masks.select()
     if kind == "contours":
-        line, drawn = skeletonize(masks.contours(shape) > 0.2), truth[..., 0]
-        return {
-            "precision": (distance_transform_edt(drawn == 0)[line] <= TOLERANCE).mean(),
-            "recall": np.average(distance_transform_edt(~line) <= TOLERANCE, weights=drawn),
-        }
+        return line_scores(masks.contours(shape) > 0.2, truth[..., 0])
     classes = labels.classes(shape, masks)
     scores = {"person": iou(classes[[CLASSES.index(name) for name in PERSON]].sum(0) > 0.5, truth.any(2))}
     if kind == "portrait":

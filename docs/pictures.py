@@ -10,7 +10,7 @@ import mogao
 
 DOCS = Path(__file__).parent
 SAMPLES = DOCS.parent / "samples"
-MURALS = ("dunhuang", "earth-red", "blue-green", "oxidized")
+MURALS = ("dunhuang", "earth-red", "blue-green", "oxidized", "line")
 GAP = 6
 paint = mogao.Stylizer()
 
@@ -46,7 +46,7 @@ def main() -> None:
     control("strength", (0, 0.33, 0.67, 1), "china")
     control("color", (0, 0.33, 0.67, 1), "picos")
     control("hue", (0, 0.33, 0.67, 1), "coffee", "blue-green")
-    control("saturation", (0, 0.33, 0.67, 1), "astronaut", "oxidized")
+    control("saturation", (0, 0.33, 0.67, 1), "astronaut", "oxidized", "line")
     control("value", (0, 0.33, 0.67, 1), "rocket")
     control("brush", (0.5, 1, 1.5, 2.5), "china")
 

@@ -49,3 +49,10 @@ class Settings(Controls):
         le=1_000_000,
         description="The output's longer side, in pixels.",
     )
+
+    def for_layers(self) -> "Settings":
+        """Only the controls that the network and `Renderer.layers` heed. The others can change with no new drawing."""
+        return Settings(brush=self.brush)
+
+
+DEFAULTS = Settings()

@@ -68,6 +68,16 @@ def test_the_example_paints_without_pytorch(graph, tmp_path):
     assert difference(np.array(Image.open(output)), np.array(mogao.stylize(source, BRUSHED))) < 1
 
 
+def test_a_blend_of_the_default_style_with_another_network(tmp_path):
+    stylizer = mogao.Stylizer()
+    style = stylizer.blend([("dunhuang", 4), ("ukiyoe", 1)])
+    with mock.patch.object(logging.getLogger("torch.__trace"), "handlers", []):
+        mogao.export_onnx(tmp_path / "a.onnx", style, stylizer=stylizer)
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    for size in (401, 333), (1, 1):
+        assert difference(painted(session, photo(*size)), stylizer(photo(*size), style)) < 1, size
+
+
 def test_stymam_with_every_control_built_in(tmp_path):
     controls = {"strength": 0.8, "color": 0.7, "hue": 0.6, "saturation": 0.5, "value": 0.9, "brush": 3, "size": 400}
     export("--style", "vangogh", "-o", tmp_path / "a.onnx", *(f"--{name}={to}" for name, to in controls.items()))

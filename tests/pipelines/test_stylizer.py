@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from scipy.ndimage import uniform_filter
+from scipy.ndimage import label, uniform_filter
 
 import mogao
 from mogao.color.hsv import GRAY, to_hsv
 from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
-from mogao.models.weights import save_weights
+from mogao.models.weights import SHIPPED, save_weights
 from mogao.pipelines.drawing import draw
 from mogao.styles.catalog import BUILT_IN
 
@@ -104,6 +104,19 @@ def test_the_built_in_styles_all_differ(stylizer, photo):
     assert [pair for pair in combinations(BUILT_IN, 2) if apart(*map(paintings.get, pair)) < 4] == []
 
 
+def test_the_line_style_is_a_black_line_on_white(stylizer):
+    disc = np.where(np.hypot(*(np.indices((256, 256)) - 127.5))[..., None] < 70, (200, 60, 40), (90, 150, 220))
+    made, off = stylizer(np.uint8(disc), "line"), np.abs(np.hypot(*(np.indices((256, 256)) - 127.5)) - 70)
+    assert made[off > 5].min() >= 254 and made.min() == 0
+    assert label(made[..., 0] > 128)[1] == 2  # an inside and an outside
+
+
+def test_a_model_that_is_given_draws_the_built_in_styles(stylizer):
+    given = mogao.Stylizer(SHIPPED)
+    assert given.style("dunhuang").parts[0].network is given.network
+    assert stylizer.style("dunhuang").parts[0].network.config.contours
+
+
 def test_a_picture_lends_its_colours(stylizer, photo):
     ramp = np.linspace(0.2, 1, 64)[:, None, None] * np.ones((64, 64, 1))
     blue, red = (stylizer(photo, ramp * color, **QUICK).mean((0, 1)) for color in ((0.3, 0.5, 1), (1, 0.5, 0.3)))
@@ -167,7 +180,7 @@ def test_a_mask_leaves_the_rest_untouched_and_each_takes_a_style(stylizer, photo
     assert np.array_equal(masked[:, 110:], photo[:, 110:])
     assert np.array_equal(masked[:, :100], red[:, :100])
     assert apart(masked[:, 100:110], (photo / 2 + red / 2)[:, 100:110]) < 0.6
-    both = stylizer.paint_regions(photo, [("earth-red", left), ("blue-green", 1 - left)], **QUICK)
+    both = stylizer.paint_regions(photo, zip(("earth-red", "blue-green"), (left, 1 - left), strict=True), **QUICK)
     assert np.array_equal(both[:, :100], red[:, :100])
     assert np.array_equal(both[:, 110:], green[:, 110:])
 
@@ -274,6 +287,8 @@ def test_a_batch_is_painted_as_its_pictures_are(stylizer, photo):
     assert np.array_equal(stylizer(pixels, mask=masks[0], **QUICK)[1], stylizer(pixels[1], mask=masks[0], **QUICK))
     with pytest.raises(mogao.MogaoError, match="a batch of 4 cannot go with a batch of 2"):
         stylizer(pixels, mask=masks.repeat(2, 0))
+    with pytest.raises(mogao.MogaoError, match="give a batch of masks as"):
+        stylizer(tensors[0], mask=tensors[2][:, 0])
 
 
 @pytest.mark.gpu

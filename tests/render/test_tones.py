@@ -36,7 +36,11 @@ def light(pixels):
     return srgb_to_lab(pixels)[..., 0]
 
 
-@pytest.mark.parametrize("style", [*BUILT_IN, SAMPLES / "coffee.jpg"], ids=lambda style: Path(style).stem)
+@pytest.mark.parametrize(
+    "style",
+    [*(name for name in BUILT_IN if name != "line"), SAMPLES / "coffee.jpg"],
+    ids=lambda style: Path(style).stem,
+)
 def test_skin_keeps_its_order_and_its_features_on_any_backdrop(stylizer, style):
     style, photos = stylizer.style(style), [[sitter(skin, level) for level in (0, 128, 255)] for skin in SKINS]
     painted = np.array([[light(stylizer(photo, style)[CHEEKS]) for photo in row] for row in photos])

@@ -9,6 +9,7 @@ from mogao.color.filters import blur
 from mogao.color.palette import find_palette
 from mogao.media.arrays import as_picture
 from mogao.styles.analysis import estimate_style_params
+from mogao.styles.collection import collection_spec
 from mogao.styles.spec import picture_spec
 
 
@@ -50,3 +51,9 @@ def test_a_margin_changes_neither_the_parameters_nor_the_pigments(margin):
     bare, framed = (picture_spec(as_picture(x)) for x in (picture, ImageOps.expand(picture, 50, margin)))
     torch.testing.assert_close(framed.params, bare.params, atol=0.1, rtol=0)
     torch.testing.assert_close(*(s.palette.shares @ s.palette.pigments for s in (bare, framed)), atol=0.02, rtol=0)
+
+
+def test_the_margins_of_a_collection_give_no_pigment(tmp_path):
+    picture = Image.open(Path(__file__).parents[2] / "samples/coffee.jpg").resize((300, 200)).point(lambda x: 0.8 * x)
+    ImageOps.expand(picture, 60, "white").save(tmp_path / "scan.png")
+    assert collection_spec([tmp_path / "scan.png"] * 2).palette.pigments.amin(1).max() < 0.85

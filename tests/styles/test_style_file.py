@@ -123,6 +123,13 @@ def test_a_spoilt_file_says_what_is_wrong(spoil, reason, stylizer, tmp_path):
         stylizer.style(tmp_path / "s.mogao")
 
 
+def test_a_stroke_texture_of_another_shape_is_refused(learnt, tmp_path):
+    tensors, header = load_tensors(learnt[1], "style", FORMAT)
+    save_tensors(tmp_path / "s.mogao", "style", FORMAT, tensors | {"stroke_texture": torch.zeros(9, 9, 4)}, header)
+    with pytest.raises(MogaoError, match="damaged"):
+        load_style(tmp_path / "s.mogao")
+
+
 def test_a_newer_file_asks_for_an_upgrade(stylizer, tmp_path):
     save_tensors(tmp_path / "s.mogao", "style", FORMAT + 1, {}, {})
     with pytest.raises(MogaoError, match="newer Mogao"):
@@ -143,6 +150,6 @@ def test_a_collections_weights_are_loaded_only_when_it_is_asked_for(monkeypatch)
     monkeypatch.setattr(styles, "load_weights", lambda path: loaded.append(path.stem) or load(path))
     stylizer = Stylizer()
     stylizer.style("earth-red")
-    assert loaded == []
+    assert loaded == ["dh-mamba-contours"]
     assert stylizer.style("monet") is stylizer.style("monet")
-    assert len(stylizer.blend(["monet", "cezanne"]).parts) == 1 and loaded == ["stymam"]
+    assert len(stylizer.blend(["monet", "cezanne"]).parts) == 1 and loaded[1:] == ["stymam"]

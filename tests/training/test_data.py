@@ -16,7 +16,7 @@ from mogao.training.recipe import Sampling
 CPU = torch.device("cpu")
 
 
-def negative(picture):
+def negative(picture, path=None):
     return (255 - picture * 255).round().byte()
 
 
@@ -81,7 +81,7 @@ def test_the_cache_prepares_once_and_never_serves_a_stale_or_cut_entry(data):
     calls, path = [], data / "photos/0.png"
 
     def stack():
-        return np.array(PictureCache(data / "cache", lambda x: calls.append(1) or negative(x)).stack(path, 16))
+        return np.array(PictureCache(data / "cache", lambda x, _: calls.append(1) or negative(x)).stack(path, 16))
 
     first = stack()
     assert np.array_equal(stack(), first) and len(calls) == 1
@@ -99,7 +99,7 @@ def test_an_edit_to_what_prepare_imports_makes_new_entries(data, monkeypatch):
     (package / "__init__.py").touch()
     (package / "draft.py").write_text(
         "from edited_targets.constants import LEVEL\n"
-        "def prepare(picture): return picture[:1].clone().fill_(LEVEL).byte()"
+        "def prepare(picture, path): return picture[:1].clone().fill_(LEVEL).byte()"
     )
     monkeypatch.syspath_prepend(data)
     for level in (7, 200):

@@ -24,7 +24,7 @@ class Toy(Objective):
         self.critic = nn.utils.parametrizations.spectral_norm(nn.Conv2d(3, 4, 3))
 
     @staticmethod
-    def prepare(picture):
+    def prepare(picture, path):
         return (255 - picture * 255).round().byte()
 
     def losses(self, network, batch, step, generator):

@@ -1,7 +1,7 @@
 """Dh-Mamba: two hierarchical Mamba encoders and a U-shaped decoder. Equation numbers are the paper's."""
 
 from itertools import pairwise
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import torch
 import torch.nn.functional as F
@@ -14,7 +14,17 @@ from mogao.layers.cross_mamba import CrossMamba, Memory
 from mogao.layers.hsv_modulator import BranchConditions, HSVModulator
 from mogao.layers.refine import refine
 from mogao.layers.ss2d import SS2D
-from mogao.models.network import CELL, STROKE_CHANNELS, Config, Drawing, Encoding, Network, StyleParams
+from mogao.models.network import (
+    CELL,
+    CLASSES,
+    STROKE_CHANNELS,
+    Config,
+    Drawing,
+    Encoding,
+    Network,
+    StyleParams,
+    line_width,
+)
 
 
 class DhMambaConfig(Config):
@@ -33,6 +43,8 @@ class DhMambaConfig(Config):
     """A finished picture is a change to the photo, so that a short run need not first learn to copy it."""
     stroke_map: bool = False
     """Also say where the style picture's own strokes go, and where fine lines do."""
+    contours: bool = False
+    """Say how likely a line is at each pixel, how heavy, and what each place shows. The renderer draws it."""
     texture_code: NonNegativeInt = 0
     """The width of a code for the style's texture, from which each level of the decoder mixes its filters."""
     # The switches of Tables 3 and 4.
@@ -47,8 +59,10 @@ class DhMambaConfig(Config):
     def _one_entry_a_level(self) -> Self:
         if not 0 < len(self.dims) == len(self.depths) == len(self.decoder_depths):
             raise ValueError("dims, depths and decoder_depths need one entry for each level")
-        if self.stroke_map and not (self.output == "layers" and self.patch * 2 ** (len(self.dims) - 1) > CELL):
-            raise ValueError(f"a stroke map needs an output of layers, and a level at 1/{2 * CELL} of the size")
+        if (self.stroke_map or self.contours) and not (
+            self.output == "layers" and self.patch * 2 ** (len(self.dims) - 1) > CELL
+        ):
+            raise ValueError(f"these maps need an output of layers, and a level at 1/{2 * CELL} of the size")
         return self
 
     def mixer(self, dim: int, columns: bool, styled: bool = False, directions: int = 2) -> SS2D:
@@ -181,6 +195,8 @@ class DhMamba(Network):
         self.head = nn.Sequential(*to_half, zeroed(conv3(width, 4 * channels)))
         self.cells = CELL // config.patch - 1  # the level that has one place for each cell
         self.to_stroke_map = zeroed(conv3(config.dims[self.cells], STROKE_CHANNELS + 1)) if config.stroke_map else None
+        self.to_line_weight = zeroed(pointwise(config.dims[self.cells], 1)) if config.contours else None
+        self.to_classes = pointwise(config.dims[self.cells + 1], len(CLASSES)) if config.contours else None
         self.texture_encoder = TextureEncoder(config) if config.texture_code else None
         self.reads_texture, self.takes_stroke_texture = bool(config.texture_code), config.stroke_map
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -195,7 +211,8 @@ class DhMamba(Network):
             code = code + self.from_params(style_params * 4 - 2)
         texture, code = (None, code) if self.texture_encoder is None else self.texture_encoder(features, code)
         conditions = None if self.conditions is None else self.conditions(code, statistics(style))  # Eq 9-11
-        return {
+        line = {"line": style_params[:, :1, None, None]} if self.config.contours and style_params is not None else {}
+        return line | {
             f"{i}.{name}": tensor
             for i, level in enumerate(self.levels)
             if isinstance(level, DecoderLevel)
@@ -207,14 +224,24 @@ class DhMamba(Network):
         if noise is not None and self.config.output == "layers":
             source = torch.cat([source.permute(0, 2, 3, 1), noise.permute(0, 2, 3, 1)], 3).permute(0, 3, 1, 2)
         skips = self.content_encoder(source)
-        x, maps = skips.pop(), []
+        x, maps = skips.pop(), dict[str, Any]()
         for i in reversed(range(len(self.levels))):
             x = self.levels[i](x, {key.split(".")[1]: v for key, v in encoding.items() if key.startswith(f"{i}.")})
-            if i == self.cells and self.to_stroke_map is not None:
-                maps = self.to_stroke_map(x).float().split(STROKE_CHANNELS, 1)
+            maps |= self._maps(i, x, encoding)
             if skips:
                 x = doubled(self.ups[i - 1](x)).add_(skips.pop())
         out = self.head(x)
         if self.config.output == "layers":
-            return Drawing(refine(content, out), *maps)
+            return Drawing(refine(content, out), **maps)
         return Drawing.of_picture(F.pixel_shuffle(out, 2).float() + (content if self.config.residual else 0.5))
+
+    def _maps(self, level: int, x: Tensor, encoding: Encoding) -> dict[str, Tensor]:
+        """The fields of a `Drawing` that are read from this level of the decoder."""
+        maps = {}
+        if level == self.cells and self.to_stroke_map is not None:
+            maps["stroke_map"], maps["fine_lines"] = self.to_stroke_map(x).float().split(STROKE_CHANNELS, 1)
+        if level == self.cells and self.to_line_weight is not None:
+            maps["line_width"] = line_width(self.to_line_weight(x).float().sigmoid(), encoding["line"])
+        if level == self.cells + 1 and self.to_classes is not None:
+            maps["classes"] = self.to_classes(x)
+        return maps

@@ -15,6 +15,11 @@ Encoding = dict[str, Tensor]
 CELL = 4
 """A stroke map, and a map of fine lines, have one value for each cell of this many pixels squared."""
 STROKE_CHANNELS = 4
+CLASSES = (
+    *("other", "sky", "foliage", "grass", "water", "rock", "ground", "building", "animal"),
+    *("skin", "hair", "clothes"),
+)
+"""The kinds of thing that a network may tell apart."""
 
 
 class StyleParams(NamedTuple):
@@ -26,6 +31,11 @@ class StyleParams(NamedTuple):
     """How much of the photo's shading and texture is taken out."""
     strokes: float = 0.0
     """0 for pigments that are laid flat, and 1 for mixed paint, whose strokes show."""
+
+
+def line_width(weight: Tensor, line: Tensor | float) -> Tensor:
+    """Half the width in pixels of a line of this `weight`, 0 to 1, in a style with this `StyleParams.line`."""
+    return (0.25 + 0.75 * weight) * (0.3 + 1.7 * line)
 
 
 class Drawing(NamedTuple):
@@ -40,6 +50,10 @@ class Drawing(NamedTuple):
     """[batch, 1, H / CELL, W / CELL]: over a half where a fine line should follow the soft forms."""
     brush: Tensor | None = None
     """The traits of the `Brush` that lays the strokes. Without one, they come from the style picture."""
+    line_width: Tensor | None = None
+    """[batch, 1, H / CELL, W / CELL]: half the line's width in pixels. With it, `ink` says how likely a line is."""
+    classes: Tensor | None = None
+    """[batch, len(CLASSES), H / 2 / CELL, W / 2 / CELL]: the logits of what each place shows."""
     finished: bool = False
     """`color` is a finished picture, as in the papers, and takes no pigments, line or wall."""
 

@@ -15,34 +15,37 @@ from mogao.render.layers import RenderLayers
 from mogao.render.renderer import Renderer
 from mogao.render.tones import SAMPLE_SIDE, exposure
 from mogao.render.wall import IDENTITY, Similarity, noise
+from mogao.settings import DEFAULTS, Settings
 from mogao.styles.encoded import Style
 
 
 @torch_defaults()
 @torch.inference_mode()
-def draw(working: np.ndarray, style: Style, brush: float = 1, placement: Similarity = IDENTITY) -> RenderLayers:
+def draw(
+    working: np.ndarray, style: Style, settings: Settings = DEFAULTS, placement: Similarity = IDENTITY
+) -> RenderLayers:
     """`working` is uint8 [h, w, 3|4], of `scale.working_size`. Networks run in the type that their device does best."""
     device = next(style.parts[0].network.parameters()).device
     with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
-        return draw_tensor(torch.tensor(working), style, brush, device, placement)
+        return draw_tensor(torch.tensor(working), style, settings, device, placement)
 
 
 def draw_tensor(
     pixels: Tensor,
     style: Style,
-    brush: float,
+    settings: Settings,
     device: torch.device,
     placement: Similarity = IDENTITY,
     padded: Shape | None = None,
 ) -> RenderLayers:
     """`draw`, in a form that can be exported. `padded` is the size in whole strides, which a graph must be told."""
-    height, width = pixels.shape[:2]
+    (height, width), settings = pixels.shape[:2], settings.for_layers()
     with torch.autocast("cpu", enabled=False):
         sample = sample_colors(pixels, SAMPLE_SIDE)
         materials, gain = style.materials(sample), exposure(sample).to(device).flatten()
+    rows, columns = padded or (height + -height % style.stride, width + -width % style.stride)
     whole, covered = None, 0.0
     for network, encoding, texture, share in style.parts:
-        rows, columns = padded or (height + -height % network.stride, width + -width % network.stride)
         photo = pixels[None, ..., :3].to(device).permute(0, 3, 1, 2)
         photo = F.pad(photo, [0, columns - width, 0, rows - height], "replicate") / 255
         grain, own_gain = noise(rows, columns, placement).to(device), gain if network.takes_gain else None
@@ -53,7 +56,7 @@ def draw_tensor(
             drawing = network(photo.clamp(max=1), encoding, grain)
             drawing.planes[:, :3] += (photo - 1).relu()  # Lamps and stars, which the gain has clipped.
         own = materials._replace(stroke_texture=texture)
-        layers = Renderer.layers(drawing, photo, grain, own, own_gain, (height, width), brush, placement)
+        layers = Renderer.layers(drawing, photo, grain, own, own_gain, (height, width), settings, placement)
         covered += share
         whole = whole.mixed(layers, partial(torch.lerp, weight=share / covered), share / covered) if whole else layers
     assert whole is not None

@@ -5,7 +5,6 @@ import logging
 import warnings
 from functools import reduce
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import onnx_ir as ir
@@ -22,7 +21,7 @@ from mogao.render.finish import Shape
 from mogao.render.renderer import Renderer
 from mogao.scan.onnx import TRANSLATIONS
 from mogao.settings import Settings
-from mogao.storage import PathLike, atomic
+from mogao.storage import PathLike, atomic, check_suffix
 from mogao.styles.catalog import DEFAULT_STYLE
 from mogao.styles.encoded import Style
 
@@ -39,12 +38,11 @@ def export_onnx(
 ) -> None:
     """Write a graph from `photo` to `painting`, both float32 [1, 3, H, W] from 0 to 1."""
     settings = Settings(**controls)
-    if Path(path).suffix.lower() != ".onnx":
-        raise MogaoError(f"cannot write {path}: a graph's name must end in .onnx")
+    check_suffix(path, "graph", ".onnx")
     stylizer = stylizer or Stylizer()
     encoded = stylizer.style(style)
-    if len(encoded.parts) > 1 or stylizer.device.type != "cpu":
-        raise MogaoError("a graph is exported from one network on the CPU, and not from a GPU or a blend of networks")
+    if stylizer.device.type != "cpu":
+        raise MogaoError("a graph is exported from a Stylizer on the CPU, and not on a GPU")
     with atomic(path) as temporary:
         model = _traced(_Graph(encoded, settings))
         record = {"style": encoded.fingerprint, "weights": stylizer.fingerprint, "settings": settings.model_dump()}
@@ -59,15 +57,16 @@ class _Graph(nn.Module):
     def __init__(self, style: Style, settings: Settings) -> None:
         super().__init__()
         self.style, self.settings = style, settings
-        self.network, self.renderer = style.parts[0].network, Renderer(settings)
+        self.networks, self.renderer = nn.ModuleList(part.network for part in style.parts), Renderer(settings)
+        self.stride = style.stride
 
     def forward(self, photo: Tensor, output: Shape, working: Shape, cells: Shape, large: Shape) -> tuple[Tensor, ...]:
         """`cells` is the working size in strides, rounded up, and `large` the greater of it and the output's."""
         settings = self.settings
         output = output if settings.size else (photo.shape[2], photo.shape[3])
         pixels = (_resized(photo, working) * 255).round()[0].permute(1, 2, 0)
-        padded = cells[0] * self.network.stride, cells[1] * self.network.stride
-        layers = draw_tensor(pixels, self.style, settings.brush, photo.device, padded=padded)
+        padded = cells[0] * self.stride, cells[1] * self.stride
+        layers = draw_tensor(pixels, self.style, settings, photo.device, padded=padded)
         painted = self.renderer(layers, large, resize=lambda rgb: _cubic(rgb, output, reducing=True).clamp(0, 1))
         if settings.strength < 1:
             painted = (_resized(photo, output) if settings.size else photo).lerp(painted, settings.strength)
@@ -75,7 +74,7 @@ class _Graph(nn.Module):
 
     def _sizes(self, photo: Tensor) -> tuple[Tensor, ...]:
         height, width = sides = [torch.scalar_tensor(side, dtype=torch.float64) for side in photo.shape[2:]]
-        size, brush, stride = self.settings.size, self.settings.brush, self.network.stride
+        size, brush, stride = self.settings.size, self.settings.brush, self.stride
         scale = size / _most(*sides) if size else 1
         factors = scale, working_factor(width, height, size, brush, _least, _most)
         output, working = ((torch.stack(sides) * factor).round().clamp(min=1).long() for factor in factors)
@@ -84,7 +83,7 @@ class _Graph(nn.Module):
 
 def _traced(module: _Graph) -> ir.Model:
     # The example's sizes all differ, or the tracer would take those that are equal for one.
-    stride, free = module.network.stride, torch.export.Dim.AUTO
+    stride, free = module.stride, torch.export.Dim.AUTO
     example = torch.zeros(1, 3, 1201, 1603), (1301, 1709), (37 * stride - 1, 43 * stride - 1), (37, 43), (1409, 1801)
     for chatty in "torch.onnx", "onnxscript":
         logging.getLogger(chatty).setLevel(logging.ERROR)

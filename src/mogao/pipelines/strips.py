@@ -46,7 +46,7 @@ def paint_strips(
     working = picture.reduced(*working_size(*picture.size, settings.size, settings.brush))
     styles = list(dict.fromkeys(style for style, _ in regions))  # Masks may share one.
     with turn or nullcontext():
-        drawn = draw_all(working, styles) if draw_all else [draw(working, style, settings.brush) for style in styles]
+        drawn = draw_all(working, styles) if draw_all else [draw(working, style, settings) for style in styles]
     dtype = np.dtype(np.float32) if picture.dtype.kind == "f" else picture.dtype
     canvases = {style: Canvas(layers, settings, size, dtype) for style, layers in zip(styles, drawn, strict=True)}
 

@@ -1,7 +1,7 @@
 """Painting pictures in memory."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
 from numbers import Real
 from pathlib import Path
@@ -16,8 +16,9 @@ from mogao.kernels.defaults import torch_defaults
 from mogao.kernels.devices import find_device
 from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.media.pictures import is_picture
-from mogao.media.tensors import from_tensor, map_pictures
+from mogao.media.tensors import check_batch_mask, from_tensor, map_pictures
 from mogao.models.weights import load_weights, weights_path
+from mogao.pipelines.masked_styles import checked_regions
 from mogao.pipelines.scale import output_size
 from mogao.pipelines.strips import paint_strips
 from mogao.settings import Settings
@@ -39,7 +40,7 @@ class Stylizer:
         self.device = find_device(device)
         path = weights_path(model)
         self.network = load_weights(path).to(self.device)
-        self.fingerprint = file_hash(path)
+        self.fingerprint, self._shipped = file_hash(path), model is None
         # Once a block this large is freed, glibc reuses smaller ones and no longer faults them in afresh each call.
         np.empty(30 * 2**20, np.uint8)
         self._built_in: dict[str, Style] = {}
@@ -61,7 +62,7 @@ class Stylizer:
     def paint_regions(
         self,
         pixels: PictureLike | Tensor,
-        regions: Sequence[tuple[StyleLike, PictureLike | Tensor | None]],
+        regions: Iterable[tuple[StyleLike, PictureLike | Tensor | None]],
         **controls: Any,
     ) -> Any:
         """Like a call, with a style for each mask. Where masks overlap, the later one is on top."""
@@ -72,8 +73,9 @@ class Stylizer:
             strips = paint_strips(picture, list(zip(styles, styles_and_masks[1::2], strict=True)), settings)
             return same_kind(source, strips, picture, output_size(*picture.size, settings.size))
 
-        if not all(isinstance(region, tuple | list) and len(region) == 2 for region in regions):
-            raise MogaoError("each region is a pair of a style and a mask; the mask may be None")
+        regions = checked_regions(regions)
+        for _, mask in regions:
+            check_batch_mask(pixels, mask)
         once = [(style if getattr(style, "ndim", 0) == 4 else self.style(style), mask) for style, mask in regions]
         return map_pictures(paint, pixels, *(part for region in once for part in region))
 
@@ -88,7 +90,10 @@ class Stylizer:
             return encode(style, self.network, self.device, self.fingerprint)
         if isinstance(style, str) and style in BUILT_IN:
             if style not in self._built_in:
-                self._built_in[style] = self.style(built_in_spec(style, self.device))
+                spec = built_in_spec(style, self.device)
+                self._built_in[style] = self.style(
+                    spec if self._shipped or spec.collection else spec._replace(network=None)
+                )
             return self._built_in[style]
         if isinstance(style, str | os.PathLike) and not is_picture(check_style_path(style)):
             return self.style(load_style(Path(style)))

@@ -32,7 +32,8 @@ class Finish(NamedTuple):
     unevenness: float = 0.016  # how much the mottle moves the borders between pigments, as a share of luma
     sharpness: float = 1.5  # of the edge of a line or a flake; the zoom is added to it
     ink_roughness: float = 0.03
-    ink_opacity: float = 0.85
+    ink_thinness: float = 0.15  # the most that shows through a line,
+    thinning: float = 0.5  # which takes this much for each unit of a wall's mottle. On clean paper a line is solid.
     wear_roughness: float = 0.2
     flake_level: float = 3.2  # Paint flakes off where the wall is more worn than this,
     flake_spread: float = 1.8  # less this much for the greatest wear.
@@ -68,7 +69,9 @@ def finish(
     ink_color, plaster, mottling, wearing = layers.surface[..., None, None].split([3, 3, 1, 1], 1)
     change, exposed = _look_up(layers.table, color, 1 + FINISH.unevenness * mottling * mottle).split([3, 1], 1)
     line = (0.5 + (FINISH.sharpness + zoom) * (ink + FINISH.ink_roughness * mottle)).clamp(0, 1)
-    paint = torch.lerp(color + change, ink_color, FINISH.ink_opacity * line)
+    paint = torch.lerp(
+        color + change, ink_color, (1 - (FINISH.thinning * mottling).clamp(max=FINISH.ink_thinness)) * line
+    )
 
     wear, worn = wearing * exposed, coarse[WEAR] + FINISH.wear_roughness * mottle
     flake = ((worn - FINISH.flake_level + FINISH.flake_spread * wear) * (FINISH.sharpness + zoom)).clamp(0, 1)

@@ -100,12 +100,13 @@ def _compose(
     """Leaves the finished colours in `change`."""
     mottling, wearing, white, rounding, low, high = amounts[6:]
     steep, trim = f32(FINISH.sharpness) + zoom, f32(FINISH.crack_trim) * close
+    opacity = f32(1) - min(f32(FINISH.thinning) * mottling, f32(FINISH.ink_thinness))
     for c in range(3):
         ink, plaster, shapes, paints = amounts[c], amounts[3 + c], drawn[c], change[c]
         for i in range(len(mottle)):
             line = within(f32(0.5) + steep * (drawn[3, i] + f32(FINISH.ink_roughness) * mottle[i]), 0, 1)
             paint = shapes[i] + paints[i]
-            paint += f32(FINISH.ink_opacity) * line * (ink - paint)
+            paint += opacity * line * (ink - paint)
             wear, worn = wearing * change[3, i], coarse[WEAR, i] + f32(FINISH.wear_roughness) * mottle[i]
             flake = within((worn - f32(FINISH.flake_level) + f32(FINISH.flake_spread) * wear) * steep, 0, 1)
             flake *= within(f32(FINISH.flake_onset) * wear, 0, FINISH.flake_opacity)

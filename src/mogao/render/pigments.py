@@ -75,7 +75,12 @@ def fit_table(palette: Palette, photo: ColorSample, mixing: float = 0) -> Tensor
     shading = _shading(mixing, colorful)
     light, chroma = ((pigments - shading * sources) @ mixture + shading * toned).split([1, 2])
 
-    painted = torch.cat([_held_tone(light, held, pigments[0], palette), _flesh_chroma(chroma, colorful * skin)])
+    painted = torch.cat(
+        [
+            _held_tone(light, held, skin.maximum(monochrome), pigments[0], palette),
+            _flesh_chroma(chroma, colorful * skin),
+        ]
+    )
     exposed = 1 - FLESH.shelter * skin.maximum(like_hair(_NODES) / 2)
     return torch.cat([(TO_RGB @ painted).clamp(0, 1) - TO_RGB @ _NODES, exposed]).T.reshape(*GRID, 4)
 
@@ -130,11 +135,11 @@ def _shadow(colors: Tensor) -> Tensor:
     return (2 - 2 * colors[:1] / FLESH.shadow).clamp(0, 1)
 
 
-def _held_tone(light: Tensor, held: Tensor, tones: Tensor, palette: Palette) -> Tensor:
-    """What may be skin keeps to the tone curve, whichever pigment it takes. A deep shadow is no lighter than that."""
+def _held_tone(light: Tensor, held: Tensor, skin: Tensor, tones: Tensor, palette: Palette) -> Tensor:
+    """Skin keeps to the tone curve, whichever pigment it takes. What may be skin, or a deep shadow, is no lighter."""
     capped = held.maximum(_shadow(_NODES))
     curve = tone_curve(_NODES[:1], capped, tones, palette.shares, palette.transport_strength)
-    return light.lerp(curve, FLESH.own_tone * torch.where(light > curve, capped, held))
+    return light.lerp(curve, FLESH.own_tone * torch.where(light > curve, capped, held * skin))
 
 
 def _flesh_chroma(chroma: Tensor, skin: Tensor) -> Tensor:

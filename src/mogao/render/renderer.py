@@ -17,11 +17,12 @@ from mogao.layers.basic import along_rows
 from mogao.models.network import Drawing
 from mogao.render import finish, finish_fused, strokes, strokes_fused
 from mogao.render.brush import lay_strokes
+from mogao.render.contours import draw_contours
 from mogao.render.fine_lines import trace_fine_lines
 from mogao.render.layers import Materials, RenderLayers
 from mogao.render.tones import without_drift
 from mogao.render.wall import IDENTITY, Similarity
-from mogao.settings import Settings
+from mogao.settings import DEFAULTS, Settings
 
 
 class Renderer(nn.Module):
@@ -30,9 +31,9 @@ class Renderer(nn.Module):
     Without `clamp`, floating-point pixels may leave the range from 0 to 1, so that a loss can see it.
     """
 
-    def __init__(self, settings: Settings | None = None, clamp: bool = True) -> None:
+    def __init__(self, settings: Settings = DEFAULTS, clamp: bool = True) -> None:
         super().__init__()
-        self.settings, self.clamp = settings or Settings(), clamp
+        self.settings, self.clamp = settings, clamp
 
     @staticmethod
     def layers(
@@ -42,7 +43,7 @@ class Renderer(nn.Module):
         materials: Materials,
         gain: Tensor | None = None,
         size: finish.Shape | None = None,
-        brush: float = 1,
+        settings: Settings = DEFAULTS,
         placement: Similarity = IDENTITY,
     ) -> RenderLayers:
         """`photo` and `noise` are what the network was given, and `size` is theirs before any padding.
@@ -53,7 +54,10 @@ class Renderer(nn.Module):
         height, width = size or (photo.shape[2], photo.shape[3])
         table, surface, texture = materials
         with torch.autocast(photo.device.type, enabled=False):
-            planes = drawing.planes.clone() if drawing.finished else without_drift(drawing.planes, photo)
+            if drawing.line_width is not None:  # Its flat shapes are meant to lose the photo's shading.
+                planes = draw_contours(drawing, photo)
+            else:
+                planes = drawing.planes.clone() if drawing.finished else without_drift(drawing.planes, photo)
         if drawing.fine_lines is not None:
             planes[:, 3:] = trace_fine_lines(drawing.planes, drawing.fine_lines)
         if drawing.stroke_map is not None and drawing.brush is not None:
@@ -64,7 +68,7 @@ class Renderer(nn.Module):
         with torch.autocast(planes.device.type, enabled=False):
             if drawing.stroke_map is not None and texture is not None:
                 backend = strokes_fused if fusable(planes, drawing.stroke_map.cpu()) else strokes
-                scale = strokes.texture_scale(height, width, brush)
+                scale = strokes.texture_scale(height, width, settings.brush)
                 planes = backend.lay_stroke_texture(planes, drawing.stroke_map.to(planes), texture, scale, placement)
         planes = plain = planes[..., : torch.sym_max(height, 2), : torch.sym_max(width, 2)]
         if drawing.finished:

@@ -33,6 +33,7 @@ class Tones(NamedTuple):
     least_contrast: float = 0.5  # the share of every step in tone that survives all this
     reach: float = 0.3  # the most that all this may move a tone,
     skin_reach: float = 0.09  # and that of skin, unless it lies outside the style's range
+    dark_skin: float = 0.48  # Below this luma, skin's reach shrinks in proportion.
 
 
 class Chroma(NamedTuple):
@@ -68,7 +69,8 @@ def tone_curve(light: Tensor, skin: Tensor, tones: Tensor, shares: Tensor, stren
     fitted, middle = _into_range(knots, dark, white), 4 * knots * (1 - knots)
     lifted = _into_range(knots + TONES.lift * middle * (2 * knots).clamp(max=1).sqrt(), dark, white)
     move = lifted.lerp(_of_same_rank(knots, tones, shares), strength * middle) - fitted
-    room = (torch.tensor([[TONES.reach], [TONES.skin_reach]]) - (fitted - knots).abs()).clamp(min=0.01)
+    reach = torch.cat([torch.full_like(knots, TONES.reach), TONES.skin_reach * (knots / TONES.dark_skin).clamp(max=1)])
+    room = (reach - (fitted - knots).abs()).clamp(min=0.01)
     steps = (fitted + room * (move / room).tanh()).diff().maximum(TONES.least_contrast * fitted.diff().clamp(min=1e-5))
     curves = dark + (white - dark) * F.pad(steps.cumsum(1) / steps.sum(1, keepdim=True), (1, 0))
     place = light[0].clamp(0.0, 1 - 1e-6) * (_KNOTS - 1)

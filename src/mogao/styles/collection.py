@@ -13,7 +13,7 @@ from mogao.media.folders import spread
 from mogao.media.pictures import open_picture
 from mogao.models.network import StyleParams
 from mogao.render.layers import Surface
-from mogao.styles.spec import STYLE_SIDE, StyleSpec, picture_spec
+from mogao.styles.spec import StyleSpec, pixel_spec, style_pixels
 
 MOST = 64
 """Of a larger collection, this many pictures are read, evenly spaced."""
@@ -25,13 +25,12 @@ def collection_spec(paths: Sequence[Path]) -> StyleSpec:
     specs, colors, failures = [], [], []
     for path in spread(paths, MOST):
         try:
-            picture = open_picture(path)
-            spec, sample = picture_spec(picture), sample_colors(picture.reduced(STYLE_SIDE, STYLE_SIDE), 24)
+            pixels = style_pixels(open_picture(path))
         except MogaoError as error:
             failures.append(error)
             continue
-        specs.append(spec)
-        colors.append(sample.visible())
+        specs.append(pixel_spec(pixels))
+        colors.append(sample_colors(pixels, 24).visible())
     if not specs:
         raise failures[0]
     for failure in failures:

@@ -58,6 +58,11 @@ class Style:
     fingerprint: str
     model: str
 
+    @property
+    def stride(self) -> int:
+        """Every part's network takes multiples of this."""
+        return math.lcm(*(part.network.stride for part in self.parts))
+
     def materials(self, photo: ColorSample) -> Materials:
         """For a batch of this one photo. Each part has its own stroke texture to add."""
         table = torch.stack([palette.table(photo) for palette in self.palettes]).sum(0, keepdim=True)
@@ -66,10 +71,11 @@ class Style:
 
 @torch.no_grad()
 def encode(spec: StyleSpec, network: Network, device: torch.device, model: str) -> Style:
-    """`network` reads the style's picture. A style with a network of its own uses that, unless this one knows it."""
+    """`network` reads the style's picture. A style with its own uses that, unless this one knows the collection."""
     if spec.stored_encoding and spec.stored_encoding[0] == model:
         encoding = {key: x.to(device) for key, x in spec.stored_encoding[1].items()}
-    elif spec.network is None:
+    elif not spec.collection:
+        network = spec.network or network
         encoding = network.encode(*(x.to(device) for x in spec.network_input()))
     else:
         network = network if spec.collection in network.collections else spec.network.to(device)

@@ -26,7 +26,10 @@ _CPU = torch.device("cpu")
 
 
 class StyleSpec(NamedTuple):
-    """A style has either a `picture`, [1, 3, H, W] from 0 to 1, or a `network` that knows it as a `collection`."""
+    """A style has either a `picture`, [1, 3, H, W] from 0 to 1, or a `network` that knows it as a `collection`.
+
+    A `network` beside a picture is the one that draws that style best.
+    """
 
     picture: Tensor | None
     params: StyleParams
@@ -62,7 +65,7 @@ class StyleSpec(NamedTuple):
 
 
 def built_in_spec(name: str, device: torch.device = _CPU) -> StyleSpec:
-    """A style with no weights of its own is shown to the network as stripes, each as wide as its pigment's share."""
+    """A style that is not a collection is shown to its network as stripes, each as wide as its pigment's share."""
     entry = STYLES[name]
     pigments, sources, shares = zip(*entry["pigments"], strict=True)
     strength = torch.tensor(entry["transport_strength"])
@@ -73,16 +76,22 @@ def built_in_spec(name: str, device: torch.device = _CPU) -> StyleSpec:
         return StyleSpec(None, params, palette, surface, _packaged(entry["weights"], device), name, designed=True)
     places = (torch.arange(STYLE_SIDE) + 0.5) / STYLE_SIDE
     stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), places)]
-    return StyleSpec(stripes.T[None, :, None].repeat(1, 1, STYLE_SIDE, 1), params, palette, surface, designed=True)
+    picture = stripes.T[None, :, None].repeat(1, 1, STYLE_SIDE, 1)
+    return StyleSpec(picture, params, palette, surface, _packaged(entry["drawn_by"], device), designed=True)
 
 
 def picture_spec(picture: Picture) -> StyleSpec:
+    return pixel_spec(style_pixels(picture))
+
+
+def style_pixels(picture: Picture) -> np.ndarray:
+    """The part of a picture that shows its style, at the size at which it is read."""
     shape = min(max(math.sqrt(picture.width / picture.height), 1 / 4), 4)
     side = min(max(math.sqrt(picture.width * picture.height), STYLE_SIDE), TEXTURE_SOURCE_SIDE)
     pixels = picture.reduced(*(16 * round(side * factor / 16) for factor in (shape, 1 / shape)))
     if picture.has_alpha and not pixels[..., 3].any():
         raise MogaoError(f"{picture.name} is wholly transparent, so it has no style to take")
-    return pixel_spec(_without_margin(pixels))
+    return _without_margin(pixels)
 
 
 def pixel_spec(pixels: np.ndarray) -> StyleSpec:

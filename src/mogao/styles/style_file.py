@@ -12,7 +12,7 @@ from mogao.models.network import StyleParams
 from mogao.models.stored import load_tensors, save_tensors
 from mogao.models.weights import SHIPPED, assemble, load_weights
 from mogao.render.layers import Surface
-from mogao.render.stroke_texture import make_stroke_texture
+from mogao.render.stroke_texture import TEXTURE_SIDE, make_stroke_texture
 from mogao.storage import file_hash
 from mogao.styles.quilt import make_quilt
 from mogao.styles.spec import StyleSpec
@@ -53,6 +53,9 @@ def load_style(path: Path) -> StyleSpec:
             {name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(prefix)}
             for prefix in (_WEIGHTS, _ENCODING)
         )
+        texture = tensors.get("stroke_texture")
+        if texture is not None and texture.shape != (TEXTURE_SIDE + 1, TEXTURE_SIDE + 1, 4):
+            raise ValueError  # The kernel that lays it checks no bounds.
         return StyleSpec(
             None if weights else tensors["picture"] / 255,
             StyleParams(**style["params"]),
@@ -60,7 +63,7 @@ def load_style(path: Path) -> StyleSpec:
             Surface(**style["surface"]),
             assemble(style["network"], weights) if weights else None,
             style.get("collection", ""),
-            stored_texture=tensors["stroke_texture"] / _TEXTURE_UNIT if "stroke_texture" in tensors else None,
+            stored_texture=None if texture is None else texture / _TEXTURE_UNIT,
             stored_encoding=(style["model"], encoding) if encoding else None,
         )
     except (KeyError, TypeError, ValueError, RuntimeError):

@@ -28,7 +28,7 @@ class UnreadablePicture(MogaoError):
 class PictureCache:
     """Entries are named by the picture and the code that made them, and are written whole, so runs can share them."""
 
-    def __init__(self, folder: Path, prepare: Callable[[Tensor], Tensor]) -> None:
+    def __init__(self, folder: Path, prepare: Callable[[Tensor, Path], Tensor]) -> None:
         self.folder, self.prepare = folder, prepare
         imported = source_fingerprint(*{__name__, prepare.__module__} & sys.modules.keys())
         self.key = f"{prepare.__qualname__} {file_hash(inspect.getfile(prepare))} {imported}"
@@ -47,7 +47,7 @@ class PictureCache:
             return _mapped(entry)
         pixels = torch.from_numpy(_resized(path, side)).permute(2, 0, 1)
         with torch.no_grad():
-            stack = torch.cat([pixels, self.prepare(pixels / 255).cpu()]).numpy()
+            stack = torch.cat([pixels, self.prepare(pixels / 255, path).cpu()]).numpy()
         with atomic(entry) as temporary:
             temporary.write_bytes(np.array(stack.shape, "<u4").tobytes() + stack.tobytes())
         return stack

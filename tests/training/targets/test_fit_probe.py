@@ -5,8 +5,9 @@ import pytest
 from safetensors import safe_open
 
 from mogao.errors import MogaoError
+from mogao.models.network import CLASSES
 from mogao.storage import file_hash
-from mogao.training.targets.classes import CLASSES, PROBE, unit_vectors
+from mogao.training.targets.classes import PROBE, unit_vectors
 from mogao.training.targets.features import Dinov2
 from mogao.training.targets.fit_probe import examples, fit_probe
 from mogao.training.targets.teacher import write_entry

@@ -10,7 +10,7 @@ from PIL import Image
 
 from mogao.cli.app import run
 from mogao.evaluation.pretrained import standardized
-from mogao.training.targets.classes import CLASSES
+from mogao.models.network import CLASSES
 from mogao.training.targets.face_mesh import FaceMesh
 from mogao.training.targets.labels import TEACHERS, Labels, MissingLabels
 from mogao.training.targets.pretrained import resized

@@ -74,7 +74,7 @@ def paint_video(job: PaintJob, video: "Video", output: PathLike, progress: Progr
 
 def _painter(job: PaintJob) -> Callable[[Picture, float], vips.Strips]:
     """Paints the next frame, given the seconds since the last."""
-    shot, regions, stack_masks = Shot(job.settings.brush), job.regions, lru_cache(1)(MaskStack)
+    shot, regions, stack_masks = Shot(job.settings), job.regions, lru_cache(1)(MaskStack)
     return lambda picture, seconds: paint_strips(
         picture, regions, job.settings, partial(shot.draw, seconds=seconds), stack_masks=stack_masks
     )

@@ -14,6 +14,7 @@ from mogao.pipelines.drawing import draw
 from mogao.pipelines.video.optical_flow import Motion, find_motion, pyramid, warp
 from mogao.render.layers import RenderLayers
 from mogao.render.wall import IDENTITY, Similarity
+from mogao.settings import Settings
 from mogao.styles.encoded import Style
 
 _CUT = 1 / 3  # Across a cut, about a sixth of the patches match by chance; in fast action, at least half.
@@ -28,8 +29,8 @@ _MOST_ZOOM = 1.25  # The wall follows a zoom this far, and no further, so that i
 class Shot:
     """Draws frames in order, each in the light of those before, and starts afresh at a cut."""
 
-    def __init__(self, brush: float) -> None:
-        self._brush = brush
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._planes: list[np.ndarray] = []
         self._layers: list[RenderLayers] = []
         self._seen = torch.empty(0)  # The photo at half size, blended over time as the drawing is.
@@ -46,7 +47,7 @@ class Shot:
         shown = min(self._planes[-1].var() / _PLAIN**2, 1) ** 2 + 1e-6
         if motion is None or motion.matched < _CUT:
             self._seen, self._placement, self._evidence = photo, IDENTITY, shown
-            self._layers = [draw(working, style, self._brush) for style in styles]
+            self._layers = [draw(working, style, self._settings) for style in styles]
             return self._layers
 
         self._placement = _followed(self._placement, motion, complex(working.shape[1], working.shape[0]) / 2)
@@ -64,7 +65,7 @@ class Shot:
             return new.lerp(warped.permute(2, 0, 1)[None], share)
 
         self._layers = [
-            draw(working, style, self._brush, self._placement).mixed(old, steadied, 1 - learnt)
+            draw(working, style, self._settings, self._placement).mixed(old, steadied, 1 - learnt)
             for style, old in zip(styles, self._layers, strict=True)
         ]
         return self._layers

@@ -139,6 +139,7 @@ const CONTROLS = {
 
 // The English name, then the Chinese name and description. The English description comes from the server.
 const STYLES = {
+  line: ["Line", "白描", "只用墨线，不施色彩"],
   dunhuang: ["Dunhuang", "敦煌", "浅色粉壁，矿物重彩，细线勾勒"],
   "earth-red": ["Earth red", "土红", "土红为地，配以牙白、石绿与墨黑"],
   "blue-green": ["Blue-green", "青绿", "沙色为地，敷以石青、石绿"],

@@ -76,7 +76,7 @@ class Objective(nn.Module, ABC):
         """Refuse a run that cannot work, before its folder is claimed. `styles` is how many each process takes."""
 
     @staticmethod
-    def prepare(picture: Tensor) -> Tensor:
+    def prepare(picture: Tensor, path: Path) -> Tensor:
         """A whole content picture, [3, H, W] from 0 to 1 -> uint8 [C, H, W], cached and then cropped along with it."""
         return torch.empty(0, *picture.shape[1:], dtype=torch.uint8)
 

@@ -39,7 +39,7 @@ class MuralObjective(Objective):
         self.settings = settings
 
     @staticmethod
-    def prepare(picture: Tensor) -> Tensor:
+    def prepare(picture: Tensor, path: Path) -> Tensor:
         return (draft.planes(picture[None])[0] * 255).round().clamp(0, 255).byte()
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:

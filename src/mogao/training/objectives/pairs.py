@@ -72,7 +72,7 @@ def _pair(photo: Tensor, style: Tensor, color: bool, generator: torch.Generator)
 
 @cache
 def built_in_murals() -> list[StyleSpec]:
-    return [built_in_spec(name) for name, entry in STYLES.items() if "weights" not in entry]
+    return [built_in_spec(name) for name, entry in STYLES.items() if "weights" not in entry and entry["wear"]]
 
 
 def as_bytes(rgb: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 from mogao.training.objectives.base import Objective
 from mogao.training.objectives.brushwork import BrushworkObjective
+from mogao.training.objectives.contours import ContourObjective
 from mogao.training.objectives.dh_mamba import PaperObjective
 from mogao.training.objectives.distill import DistillObjective
 from mogao.training.objectives.mural import MuralObjective
@@ -11,6 +12,7 @@ from mogao.training.objectives.stymam import AdversarialObjective
 
 OBJECTIVES: dict[str, type[Objective]] = {
     "dh-mamba": PaperObjective,
+    "contours": ContourObjective,
     "mural": MuralObjective,
     "brushwork": BrushworkObjective,
     "tidy": DistillObjective,

@@ -7,10 +7,6 @@ import numpy as np
 from safetensors.numpy import load_file
 from scipy.special import softmax
 
-CLASSES = (
-    *("other", "sky", "foliage", "grass", "water", "rock", "ground", "building", "animal"),
-    *("skin", "hair", "clothes"),
-)
 PERSON = "skin", "hair", "clothes"
 PROBE = Path(__file__).with_name("probe.safetensors")
 

@@ -15,8 +15,9 @@ from torch import Tensor
 
 from mogao.errors import MogaoError
 from mogao.media.folders import find_pictures
+from mogao.models.network import CLASSES
 from mogao.storage import atomic, file_hash
-from mogao.training.targets.classes import CLASSES, PROBE, unit_vectors
+from mogao.training.targets.classes import PROBE, unit_vectors
 from mogao.training.targets.features import Dinov2
 from mogao.training.targets.teacher import read_entry
 

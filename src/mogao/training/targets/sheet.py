@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
+from mogao.models.network import CLASSES
 from mogao.storage import atomic
-from mogao.training.targets.classes import CLASSES
 from mogao.training.targets.faces import OUTLINES
 from mogao.training.targets.labelling import read_photo
 from mogao.training.targets.labels import Labels

@@ -1,0 +1,75 @@
+"""An even line along the crest of a network's belief that there is one.
+
+A network that is unsure where a line lies draws a low, wide ridge. Its crest is still one smooth curve.
+"""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mogao.color.filters import blur
+from mogao.layers.basic import doubled
+from mogao.models.network import CELL, CLASSES, Drawing
+
+
+class Contours(NamedTuple):
+    """How a ridge of logits becomes a line. Lengths are in pixels of the drawing."""
+
+    smoothing: float = 1.4
+    faintest: float = -2.1  # A line ends where the logit falls to this,
+    taper: float = 1.6  # and has its full width this much higher.
+    least_curvature: float = 0.02  # A flatter ridge has no crest.
+    skin_thinning: float = 0.22  # A line inside a face is finer by this share, or the sitter looks old.
+    likeness: float = 0.35  # the share of the photo that is kept in skin and hair, for a small face's features
+    hair_warmth: float = 0.04  # the red that is added to hair, so that it takes no green pigment
+    slope: float = 0.5  # of the ink's field, across the edge of a line
+
+
+CONTOURS = Contours()
+
+
+def line_logits(ink: Tensor) -> Tensor:
+    """The scale lets one head give both colours and logits, and the offset starts it with few lines."""
+    return 16 * ink - 2.5
+
+
+def crest(ridge: Tensor) -> tuple[Tensor, Tensor]:
+    """[batch, 1, H, W] -> each pixel's distance from the crest, and the curvature across it (Steger, 1998)."""
+    padded = F.pad(ridge, [1] * 4, "replicate")
+    left, right, up, down = padded[..., 1:-1, :-2], padded[..., 1:-1, 2:], padded[..., :-2, 1:-1], padded[..., 2:, 1:-1]
+    across = (padded[..., 2:] - padded[..., :-2]) / 2
+    dx, dy, dxy = across[..., 1:-1, :], (down - up) / 2, (across[..., 2:, :] - across[..., :-2, :]) / 2
+    mean, skew = (left + right + up + down) / 2 - 2 * ridge, (left + right - up - down) / 2
+    spread = (skew * skew + dxy * dxy + 1e-12).sqrt()
+    # The slope along the Hessian's steepest direction, with no eigenvector worked out.
+    slope = (dx * dx + dy * dy - (skew * (dx * dx - dy * dy) + 2 * dxy * dx * dy) / spread) / 2
+    curvature = torch.minimum(spread - mean, -4 * mean)  # The second leaves out the hollow flanks of a ridge.
+    return slope.clamp(min=0).sqrt() / curvature.clamp(min=1e-6), curvature
+
+
+def draw_contours(drawing: Drawing, photo: Tensor) -> Tensor:
+    """The planes of a drawing whose ink says how likely a line is, with that line drawn."""
+    assert drawing.line_width is not None and drawing.classes is not None
+    classes = drawing.classes.float().softmax(1)
+    skin, hair = (classes[:, CLASSES.index(name), None] for name in ("skin", "hair"))
+    planes, shares = drawing.planes.clone(), (CONTOURS.likeness * (skin + hair), CONTOURS.hair_warmth * hair)
+    likeness, warmth = (F.interpolate(x, scale_factor=2 * CELL, mode="bilinear") for x in shares)
+    planes[:, :3] += likeness * (photo - drawing.color)
+    planes[:, :1] += warmth
+    width = drawing.line_width * (1 - CONTOURS.skin_thinning * doubled(skin).square())
+    planes[:, 3:] = ink_contours(drawing.ink, width)
+    return planes
+
+
+def ink_contours(ink: Tensor, width: Tensor) -> Tensor:
+    """A `Drawing`'s ink, and line width -> a field of ink, which is above 0 on the line."""
+    half_width = F.interpolate(width, scale_factor=CELL, mode="bilinear")
+    ridge = blur(line_logits(ink), CONTOURS.smoothing)
+    distance, curvature = crest(ridge)
+    height = ridge + curvature * distance.clamp(max=2).square() / 2
+    full = (
+        ((height - CONTOURS.faintest) / CONTOURS.taper).minimum(curvature / CONTOURS.least_curvature - 1).clamp(-1, 1)
+    )
+    return CONTOURS.slope * ((half_width + 0.5) * full - 0.5 - distance).clamp(min=-2)
