@@ -39,6 +39,8 @@ def export_onnx(
     """Write a graph from `photo` to `painting`, both float32 [1, 3, H, W] from 0 to 1."""
     settings = Settings(**controls)
     check_suffix(path, "graph", ".onnx")
+    if settings.paper or settings.ground or settings.halo:
+        raise MogaoError("a graph cannot hold a paper, a ground or a halo; in place of a paper, give a size")
     stylizer = stylizer or Stylizer()
     encoded = stylizer.style(style)
     if stylizer.device.type != "cpu":
@@ -74,7 +76,7 @@ class _Graph(nn.Module):
 
     def _sizes(self, photo: Tensor) -> tuple[Tensor, ...]:
         height, width = sides = [torch.scalar_tensor(side, dtype=torch.float64) for side in photo.shape[2:]]
-        size, brush, stride = self.settings.size, self.settings.brush, self.stride
+        size, brush, stride = self.settings.longer_side(1, 1), self.settings.brush, self.stride
         scale = size / _most(*sides) if size else 1
         factors = scale, working_factor(width, height, size, brush, _least, _most)
         output, working = ((torch.stack(sides) * factor).round().clamp(min=1).long() for factor in factors)

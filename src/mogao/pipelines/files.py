@@ -8,7 +8,7 @@ from mogao.media.masks import open_mask
 from mogao.media.pictures import Picture, is_video, open_picture
 from mogao.pipelines.batch import FileJob, FolderSummary, run_file, run_folder
 from mogao.pipelines.job import PaintJob
-from mogao.pipelines.scale import output_size
+from mogao.pipelines.scale import painted_size
 from mogao.storage import PathLike, Progress
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class PaintFiles(PaintJob, FileJob):
         else:
             picture = open_picture(source)
         check_format = output_format if isinstance(picture, Picture) else video_format
-        check_format(output, output_size(*picture.size, self.settings.size), self.pyramid)
+        check_format(output, painted_size(picture.size, self.settings), self.pyramid)
         for mask in filter(None, self.masks):
             open_mask(mask, picture.size)
         return picture

@@ -15,7 +15,7 @@ from mogao.media.masks import Mask, open_mask
 from mogao.media.pictures import Picture, open_picture
 from mogao.media.writing import write_picture
 from mogao.pipelines.masked_styles import MaskedStyle, checked_regions
-from mogao.pipelines.scale import output_size
+from mogao.pipelines.scale import painted_size
 from mogao.settings import Settings
 from mogao.storage import PathLike, Progress
 from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
@@ -114,7 +114,7 @@ class PaintJob:
     def strips(self, picture: Picture, progress: Progress | None = None) -> vips.Strips:
         from mogao.pipelines.strips import paint_strips
 
-        height = output_size(*picture.size, self.settings.size)[1]
+        height = painted_size(picture.size, self.settings)[1]
         for top, strip in paint_strips(picture, self.regions, self.settings, turn=self._turn):
             yield top, strip
             if progress:
@@ -122,7 +122,7 @@ class PaintJob:
 
     def save(self, picture: Picture, output: PathLike, progress: Progress | None = None) -> None:
         """Stream the painted picture into `output`."""
-        size = output_size(*picture.size, self.settings.size)
+        size = painted_size(picture.size, self.settings)
         write_picture(output, self.strips(picture, progress), picture, size, self.record(picture), self.pyramid)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from mogao.settings import Settings
+
 SMALLEST, OWN, LARGEST = 256, 512, 800
 """The working picture's longer side is the output's between SMALLEST and OWN, and reaches LARGEST at twice OWN."""
 _WIDEST = 8 / 3  # A panorama is drawn like several pictures of this shape, side by side.
@@ -17,6 +19,16 @@ def output_size(width: int, height: int, size: int | None) -> tuple[int, int]:
 def working_size(width: int, height: int, size: int | None = None, brush: float = 1) -> tuple[int, int]:
     """Strokes have a fixed size at the working size, so from 1024 px up they keep their proportion to the picture."""
     return _scaled(width, height, working_factor(width, height, size, brush))
+
+
+def painted_size(size: tuple[int, int], settings: Settings) -> tuple[int, int]:
+    """The output's size, for a picture of this one."""
+    return output_size(*size, settings.longer_side(*size))
+
+
+def drawn_size(size: tuple[int, int], settings: Settings) -> tuple[int, int]:
+    """The working size, for a picture of this one."""
+    return working_size(*size, settings.longer_side(*size), settings.brush)
 
 
 def working_factor(

@@ -16,7 +16,7 @@ from mogao.media.pictures import Picture
 from mogao.pipelines.canvas import Canvas
 from mogao.pipelines.drawing import draw
 from mogao.pipelines.masked_styles import MaskedStyle, checked_regions
-from mogao.pipelines.scale import output_size, working_size
+from mogao.pipelines.scale import drawn_size, painted_size
 from mogao.render.compositing import composite
 from mogao.render.layers import RenderLayers
 from mogao.settings import Settings
@@ -31,19 +31,19 @@ def paint_strips(
     turn: AbstractContextManager[Any] | None = None,
     stack_masks: Callable[[tuple[Mask | None, ...], vips.Size], MaskStack] = MaskStack,
 ) -> vips.Strips:
-    """Like `picture.strips(output_size(...))`, but painted. The styles are encoded ones.
+    """Like `picture.strips(painted_size(...))`, but painted. The styles are encoded ones.
 
     Where masks overlap, the later region is on top. `draw_all` stands in for `drawing.draw`, for all the styles at
     once: a video's frames depend on those before. `turn` is held while the network runs. `stack_masks` may keep
     its result for the next frame.
     """
-    regions, size = checked_regions(regions), output_size(*picture.size, settings.size)
+    regions, size = checked_regions(regions), painted_size(picture.size, settings)
     check_size("the output", *size)
     masks = tuple(None if mask is None else open_mask(mask, picture.size) for _, mask in regions)
     if settings.strength == 0:
         yield from ((top, strip.copy()) for top, strip in picture.strips(size))
         return
-    working = picture.reduced(*working_size(*picture.size, settings.size, settings.brush))
+    working = picture.reduced(*drawn_size(picture.size, settings))
     styles = list(dict.fromkeys(style for style, _ in regions))  # Masks may share one.
     with turn or nullcontext():
         drawn = draw_all(working, styles) if draw_all else [draw(working, style, settings) for style in styles]

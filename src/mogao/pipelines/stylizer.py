@@ -19,7 +19,7 @@ from mogao.media.pictures import is_picture
 from mogao.media.tensors import check_batch_mask, from_tensor, map_pictures
 from mogao.models.weights import load_weights, weights_path
 from mogao.pipelines.masked_styles import checked_regions
-from mogao.pipelines.scale import output_size
+from mogao.pipelines.scale import painted_size
 from mogao.pipelines.strips import paint_strips
 from mogao.settings import Settings
 from mogao.storage import PathLike, file_hash
@@ -71,7 +71,7 @@ class Stylizer:
         def paint(source: PictureLike, *styles_and_masks: Any) -> Any:
             picture, styles = as_picture(source), map(self.style, styles_and_masks[::2])
             strips = paint_strips(picture, list(zip(styles, styles_and_masks[1::2], strict=True)), settings)
-            return same_kind(source, strips, picture, output_size(*picture.size, settings.size))
+            return same_kind(source, strips, picture, painted_size(picture.size, settings))
 
         regions = checked_regions(regions)
         for _, mask in regions:

@@ -12,6 +12,7 @@ from torch import Tensor
 from mogao.color.filters import blur
 from mogao.layers.basic import doubled
 from mogao.models.network import CELL, CLASSES, Drawing
+from mogao.render.layers import Modeling
 
 
 class Contours(NamedTuple):
@@ -28,6 +29,7 @@ class Contours(NamedTuple):
 
 
 CONTOURS = Contours()
+NO_INK = -1.0
 
 
 def line_logits(ink: Tensor) -> Tensor:
@@ -49,8 +51,8 @@ def crest(ridge: Tensor) -> tuple[Tensor, Tensor]:
     return slope.clamp(min=0).sqrt() / curvature.clamp(min=1e-6), curvature
 
 
-def draw_contours(drawing: Drawing, photo: Tensor) -> Tensor:
-    """The planes of a drawing whose ink says how likely a line is, with that line drawn."""
+def draw_contours(drawing: Drawing, photo: Tensor, line: float = 1, modeling: Modeling | None = None) -> Tensor:
+    """The planes of a drawing whose ink says how likely a line is, with that line drawn `line` times as heavy."""
     assert drawing.line_width is not None and drawing.classes is not None
     classes = drawing.classes.float().softmax(1)
     skin, hair = (classes[:, CLASSES.index(name), None] for name in ("skin", "hair"))
@@ -59,8 +61,13 @@ def draw_contours(drawing: Drawing, photo: Tensor) -> Tensor:
     planes[:, :3] += likeness * (photo - drawing.color)
     planes[:, :1] += warmth
     width = drawing.line_width * (1 - CONTOURS.skin_thinning * doubled(skin).square())
-    planes[:, 3:] = ink_contours(drawing.ink, width)
+    planes[:, 3:] = ink_contours(drawing.ink, line * width) if line else NO_INK
     return planes
+
+
+def reweighted(ink: Tensor, line: float) -> Tensor:
+    """A field of ink whose lines are about `line` times as heavy."""
+    return ink + 0.25 * (line - 1) if line else torch.full_like(ink, NO_INK)
 
 
 def ink_contours(ink: Tensor, width: Tensor) -> Tensor:

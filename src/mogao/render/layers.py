@@ -27,6 +27,15 @@ class Surface(NamedTuple):
         return cls._make(map(float, (*ink, *plaster, mottle, wear)))
 
 
+class Modeling(NamedTuple):
+    """How a period's painters make a form look round. Each is from 0 to 1."""
+
+    bands: float = 0.0
+    """Dark bands of shading inside each contour."""
+    blush: float = 0.0
+    """A light, rosy wash on flesh."""
+
+
 class Materials(NamedTuple):
     """What a style gives the renderer for each photo of a batch."""
 
@@ -36,10 +45,20 @@ class Materials(NamedTuple):
     """[batch, 8], a `Surface` in each row."""
     stroke_texture: Tensor | None = None
     """For each photo, a tile from `stroke_texture.make_stroke_texture`."""
+    modeling: Modeling = Modeling()
+
+
+class Ground(NamedTuple):
+    """A plain ground, or halos, behind the subject. It takes no pigment from the table."""
+
+    planes: Tensor
+    """[batch, 4, h, w]: its finished colours, and ink."""
+    cover: Tensor
+    """[batch, 1, h, w]: the signed distance in pixels from its border, which is above 0 where it shows."""
 
 
 class RenderLayers(NamedTuple):
-    """All that the finish needs. None of it depends on the output's size, or on any control but the brush."""
+    """All that the finish needs. None of it depends on the output's size, or on a control outside `for_layers`."""
 
     planes: Tensor
     """[batch, 4, h, w]: colour and ink, with the fine lines and strokes laid."""
@@ -48,6 +67,16 @@ class RenderLayers(NamedTuple):
     table: Tensor
     surface: Tensor
     placement: Similarity = IDENTITY
+    classes: Tensor | None = None
+    """[batch, len(CLASSES), about h / 8, about w / 8]: how likely each place is to show each kind of thing."""
+    ground: Ground | None = None
+
+    def of_ground(self) -> "RenderLayers":
+        """The ground alone, as layers to be finished on the same wall."""
+        assert self.ground is not None
+        table = torch.zeros_like(self.table)
+        table[..., 3] = 1
+        return RenderLayers(self.ground.planes, self.ground.planes, table, self.surface, self.placement)
 
     def colored(self, share: float) -> "RenderLayers":
         """With this share of the style's colour. The brushwork, the line and the wall stay."""
@@ -68,4 +97,5 @@ class RenderLayers(NamedTuple):
         if self.plain is not self.planes or other.plain is not other.planes:
             plain = mix_planes(self.plain, other.plain)
         table, surface = self.table.lerp(other.table, share), self.surface.lerp(other.surface, share)
-        return RenderLayers(planes, plain, table, surface, self.placement)
+        classes = other.classes if self.classes is None else self.classes
+        return self._replace(planes=planes, plain=plain, table=table, surface=surface, classes=classes)

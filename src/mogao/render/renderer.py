@@ -14,11 +14,12 @@ from mogao.color.filters import luma
 from mogao.color.hsv import mix_hsv
 from mogao.kernels.devices import fusable
 from mogao.layers.basic import along_rows
-from mogao.models.network import Drawing
+from mogao.models.network import CELL, Drawing
 from mogao.render import finish, finish_fused, strokes, strokes_fused
 from mogao.render.brush import lay_strokes
-from mogao.render.contours import draw_contours
+from mogao.render.contours import draw_contours, reweighted
 from mogao.render.fine_lines import trace_fine_lines
+from mogao.render.ground import coverage
 from mogao.render.layers import Materials, RenderLayers
 from mogao.render.tones import without_drift
 from mogao.render.wall import IDENTITY, Similarity
@@ -52,14 +53,16 @@ class Renderer(nn.Module):
         The layers lie on the device of the materials.
         """
         height, width = size or (photo.shape[2], photo.shape[3])
-        table, surface, texture = materials
+        table, surface, texture, modeling = materials
         with torch.autocast(photo.device.type, enabled=False):
             if drawing.line_width is not None:  # Its flat shapes are meant to lose the photo's shading.
-                planes = draw_contours(drawing, photo)
+                planes = draw_contours(drawing, photo, settings.line, modeling)
             else:
                 planes = drawing.planes.clone() if drawing.finished else without_drift(drawing.planes, photo)
         if drawing.fine_lines is not None:
             planes[:, 3:] = trace_fine_lines(drawing.planes, drawing.fine_lines)
+        if drawing.line_width is None and settings.line != 1:
+            planes[:, 3:] = reweighted(planes[:, 3:], settings.line)
         if drawing.stroke_map is not None and drawing.brush is not None:
             planes = lay_strokes(planes, drawing.stroke_map, noise, drawing.brush)
         if gain is not None:
@@ -75,7 +78,11 @@ class Renderer(nn.Module):
             photo = photo[..., : planes.shape[2], : planes.shape[3]].to(planes)
             plain = planes + F.pad(photo - planes[:, :3] + luma(planes[:, :3] - photo), (0, 0, 0, 0, 0, 1))
             table, surface = 0 * table, 0 * surface
-        return RenderLayers(planes, plain, table, surface, placement)
+        classes = None
+        if drawing.classes is not None:
+            rows, columns = ((side + 2 * CELL - 1) // (2 * CELL) for side in (height, width))
+            classes = drawing.classes[..., :rows, :columns].float().softmax(1).to(table.device)
+        return RenderLayers(planes, plain, table, surface, placement, classes)
 
     def forward(
         self,
@@ -90,10 +97,19 @@ class Renderer(nn.Module):
         `resize` comes before the HSV controls, since it would mix their channels.
         """
         settings, size = self.settings, size or (layers.planes.shape[2], layers.planes.shape[3])
-        backend = finish_fused if fusable(layers.planes, layers.table, layers.surface) else finish
         shares = settings.hue, settings.saturation, settings.value
         with torch.autocast(layers.planes.device.type, enabled=False):
             if min(shares) == 1:
-                return resize(backend.finish(layers.colored(settings.color), size, rows, dtype, self.clamp))
-            old, new = (resize(backend.finish(layers.colored(share), size, rows)) for share in (0, settings.color))
+                return resize(_finished(layers.colored(settings.color), size, rows, dtype, self.clamp))
+            old, new = (resize(_finished(layers.colored(share), size, rows)) for share in (0, settings.color))
             return finish.quantize(mix_hsv(old.contiguous(), new.contiguous(), *shares), dtype)
+
+
+def _finished(
+    layers: RenderLayers, size: finish.Shape, rows: range | None, dtype: torch.dtype = torch.float32, clamp: bool = True
+) -> Tensor:
+    backend = finish_fused if fusable(layers.planes, layers.table, layers.surface) else finish
+    if layers.ground is None:
+        return backend.finish(layers, size, rows, dtype, clamp)
+    subject, ground = (backend.finish(part, size, rows) for part in (layers, layers.of_ground()))
+    return finish.quantize(subject.lerp(ground, coverage(layers.ground.cover, size, rows)), dtype)

@@ -14,7 +14,7 @@ from mogao.media.masks import open_mask
 from mogao.pipelines.canvas import Canvas
 from mogao.pipelines.drawing import draw
 from mogao.pipelines.job import PaintJob
-from mogao.pipelines.scale import output_size, working_size
+from mogao.pipelines.scale import drawn_size, painted_size
 from mogao.pipelines.stylizer import Stylizer
 from mogao.render.compositing import composite
 from mogao.render.layers import RenderLayers
@@ -43,12 +43,12 @@ class Stylize:
 
     @property
     def size(self) -> vips.Size:
-        return output_size(*self.photo.picture.size, self.settings.size)
+        return painted_size(self.photo.picture.size, self.settings)
 
     def preview(self) -> np.ndarray:
         """uint8 [h, w, 3|4] in sRGB. The network runs again only for a new style, brush or size."""
         size, settings = preview_size(self.size), self.settings
-        working = working_size(*self.photo.picture.size, settings.size, settings.brush)
+        working = drawn_size(self.photo.picture.size, settings)
         canvas = Canvas(_layers(self.stylizer, self.photo, self.style, working, settings.for_layers()), settings, size)
         weights = [_weights(self.mask, self.photo, size) if self.mask else 1.0]
         return composite(

@@ -14,7 +14,7 @@ from mogao.media.masks import MaskStack
 from mogao.media.pictures import Picture
 from mogao.media.tensors import map_pictures
 from mogao.pipelines.job import PaintJob
-from mogao.pipelines.scale import output_size
+from mogao.pipelines.scale import painted_size
 from mogao.pipelines.strips import paint_strips
 from mogao.pipelines.video.temporal import Shot
 from mogao.storage import PathLike, Progress
@@ -45,7 +45,7 @@ def paint_frames(
     def paint(frame: PictureLike) -> Any:
         picture = as_picture(frame)
         strips = painter(picture, 1 / rate)
-        return same_kind(frame, strips, picture, output_size(*picture.size, job.settings.size))
+        return same_kind(frame, strips, picture, painted_size(picture.size, job.settings))
 
     return (map_pictures(paint, frame) for frame in frames)
 
@@ -54,7 +54,7 @@ def paint_video(job: PaintJob, video: "Video", output: PathLike, progress: Progr
     """Stream the painted video into `output`. One frame is painted while the next is decoded and the last encoded."""
     from mogao.media.video.writing import write_video
 
-    size, painter = output_size(*video.size, job.settings.size), _painter(job)
+    size, painter = painted_size(video.size, job.settings), _painter(job)
 
     def painted() -> Generator["Frame"]:
         last = 0
