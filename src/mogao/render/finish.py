@@ -63,12 +63,14 @@ def finish(
     across, down = layers.placement(x, y)
     coarse, fine = _wall_at(across, down), close * _wall_at(FINISH.fine_scale * across, FINISH.fine_scale * down)
     mottle = coarse[MOTTLE] + FINISH.fine_mottle * fine[MOTTLE] + FINISH.fine_grain * fine[GRAIN]
-    place = torch.stack([x + FINISH.ragged * fine[MOTTLE], y + FINISH.ragged * fine[GRAIN]])
-    color, ink = sample_bilinear(layers.planes, place.expand(len(layers.planes), -1, -1, -1)).split([3, 1], 1)
-
     ink_color, plaster, mottling, wearing = layers.surface[..., None, None].split([3, 3, 1, 1], 1)
+    rough = (10 * mottling).clamp(max=1)
+    ragged = FINISH.ragged * rough
+    place = torch.cat([x + ragged * fine[MOTTLE], y + ragged * fine[GRAIN]], 1)
+    color, ink = sample_bilinear(layers.planes, place).split([3, 1], 1)
+
     change, exposed = _look_up(layers.table, color, 1 + FINISH.unevenness * mottling * mottle).split([3, 1], 1)
-    line = (0.5 + (FINISH.sharpness + zoom) * (ink + FINISH.ink_roughness * mottle)).clamp(0, 1)
+    line = (0.5 + (FINISH.sharpness + zoom) * (ink + FINISH.ink_roughness * rough * mottle)).clamp(0, 1)
     paint = torch.lerp(
         color + change, ink_color, (1 - (FINISH.thinning * mottling).clamp(max=FINISH.ink_thinness)) * line
     )

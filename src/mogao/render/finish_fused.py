@@ -51,10 +51,10 @@ def _wall_along(tile: np.ndarray, xs: np.ndarray, ys: np.ndarray, gain: f32, out
 
 
 @kernel
-def _jitter(xs: np.ndarray, y: f32, fine: np.ndarray, h: int, w: int, out: np.ndarray) -> None:
+def _jitter(xs: np.ndarray, y: f32, fine: np.ndarray, ragged: f32, h: int, w: int, out: np.ndarray) -> None:
     for i in range(len(xs)):
-        out[0, i] = within(y + f32(FINISH.ragged) * fine[GRAIN, i], 0, (h - 1) * INSIDE)
-        out[1, i] = within(xs[i] + f32(FINISH.ragged) * fine[MOTTLE, i], 0, (w - 1) * INSIDE)
+        out[0, i] = within(y + ragged * fine[GRAIN, i], 0, (h - 1) * INSIDE)
+        out[1, i] = within(xs[i] + ragged * fine[MOTTLE, i], 0, (w - 1) * INSIDE)
 
 
 @kernel
@@ -101,10 +101,11 @@ def _compose(
     mottling, wearing, white, rounding, low, high = amounts[6:]
     steep, trim = f32(FINISH.sharpness) + zoom, f32(FINISH.crack_trim) * close
     opacity = f32(1) - min(f32(FINISH.thinning) * mottling, f32(FINISH.ink_thinness))
+    roughness = f32(FINISH.ink_roughness) * within(10 * mottling, 0, 1)
     for c in range(3):
         ink, plaster, shapes, paints = amounts[c], amounts[3 + c], drawn[c], change[c]
         for i in range(len(mottle)):
-            line = within(f32(0.5) + steep * (drawn[3, i] + f32(FINISH.ink_roughness) * mottle[i]), 0, 1)
+            line = within(f32(0.5) + steep * (drawn[3, i] + roughness * mottle[i]), 0, 1)
             paint = shapes[i] + paints[i]
             paint += opacity * line * (ink - paint)
             wear, worn = wearing * change[3, i], coarse[WEAR, i] + f32(FINISH.wear_roughness) * mottle[i]
@@ -133,6 +134,7 @@ def _rows(
     width = out.shape[1]
     zoom = f32(min(width / planes.shape[1], FINISH.most_zoom))
     close = within((zoom - f32(FINISH.close_from)) / f32(FINISH.close_span), 0, 1)
+    ragged = f32(FINISH.ragged) * within(10 * amounts[6], 0, 1)
     work = np.zeros((6, 4, width), f32)
     coarse, fine, drawn, places, change = work[0], work[1], work[2], work[3], work[4]
     xs, mottle = work[5, 0], work[5, 1]
@@ -148,7 +150,7 @@ def _rows(
         for i in range(width):
             mottle[i] = coarse[MOTTLE, i] + f32(FINISH.fine_mottle) * fine[MOTTLE, i]
             mottle[i] += f32(FINISH.fine_grain) * fine[GRAIN, i]
-        _jitter(xs, y, fine, planes.shape[0], planes.shape[1], places)
+        _jitter(xs, y, fine, ragged, planes.shape[0], planes.shape[1], places)
         _planes_at(planes, places, drawn)
         _locate(drawn, mottle, f32(FINISH.unevenness) * amounts[6], places)
         _look_up(table, places, change)

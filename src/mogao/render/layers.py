@@ -70,13 +70,23 @@ class RenderLayers(NamedTuple):
     classes: Tensor | None = None
     """[batch, len(CLASSES), about h / 8, about w / 8]: how likely each place is to show each kind of thing."""
     ground: Ground | None = None
+    seed: int = 0
 
     def of_ground(self) -> "RenderLayers":
         """The ground alone, as layers to be finished on the same wall."""
         assert self.ground is not None
         table = torch.zeros_like(self.table)
         table[..., 3] = 1
-        return RenderLayers(self.ground.planes, self.ground.planes, table, self.surface, self.placement)
+        return RenderLayers(self.ground.planes, self.ground.planes, table, self.surface, self.placement, seed=self.seed)
+
+    def worn(self, wear: float | None, seed: int | None = None) -> "RenderLayers":
+        """On the wall of this seed, with this much wear in place of the style's own. At 0 there is no mottle."""
+        surface = self.surface
+        if wear is not None:
+            colors, mottle, own = surface.split([6, 1, 1], 1)
+            mottle = mottle * (wear / own.clamp(min=0.15)).clamp(max=1)
+            surface = torch.cat([colors, mottle, torch.full_like(own, wear)], 1)
+        return self._replace(surface=surface, seed=self.seed if seed is None else seed)
 
     def colored(self, share: float) -> "RenderLayers":
         """With this share of the style's colour. The brushwork, the line and the wall stay."""

@@ -97,6 +97,7 @@ class Renderer(nn.Module):
         `resize` comes before the HSV controls, since it would mix their channels.
         """
         settings, size = self.settings, size or (layers.planes.shape[2], layers.planes.shape[3])
+        layers = layers.worn(settings.wear, settings.seed)
         shares = settings.hue, settings.saturation, settings.value
         with torch.autocast(layers.planes.device.type, enabled=False):
             if min(shares) == 1:
