@@ -47,6 +47,11 @@ class DhMambaConfig(Config):
     """Say how likely a line is at each pixel, how heavy, and what each place shows. The renderer draws it."""
     texture_code: NonNegativeInt = 0
     """The width of a code for the style's texture, from which each level of the decoder mixes its filters."""
+    restores: bool = False
+    """Fill a wall's losses, which take the place of the noise, or find them. The style is intact paint of the same
+    wall, so one encoder reads both."""
+    convolutions: PositiveInt = 1
+    """The pairs of convolutions in each level that has no scan."""
     # The switches of Tables 3 and 4.
     style_dynamics: bool = True
     hsv_modulator: bool = True
@@ -63,6 +68,8 @@ class DhMambaConfig(Config):
             self.output == "layers" and self.patch * 2 ** (len(self.dims) - 1) > CELL
         ):
             raise ValueError(f"these maps need an output of layers, and a level at 1/{2 * CELL} of the size")
+        if self.restores and self.output != "layers":
+            raise ValueError("a network that restores needs an output of layers")
         return self
 
     def mixer(self, dim: int, columns: bool, styled: bool = False, directions: int = 2) -> SS2D:
@@ -75,12 +82,12 @@ def _hidden(dim: int) -> int:
 
 
 class Blocks(nn.Module):
-    """Mamba blocks that scan rows and columns by turns. With none, one pair of convolutions."""
+    """Mamba blocks that scan rows and columns by turns. With none, only pairs of convolutions."""
 
     def __init__(self, config: DhMambaConfig, dim: int, depth: int, styled: bool = False) -> None:
         super().__init__()
         self.mixers = nn.ModuleList(config.mixer(dim, i % 2 == 1, styled) for i in range(depth))
-        self.locals = nn.ModuleList(Local(dim, _hidden(dim)) for _ in range(max(depth, 1)))
+        self.locals = nn.ModuleList(Local(dim, _hidden(dim)) for _ in range(depth or config.convolutions))
 
     def forward(self, x: Tensor, dynamics: Tensor | None = None, filter_mixture: Tensor | None = None) -> Tensor:
         for i, convolve in enumerate(self.locals):
@@ -179,7 +186,8 @@ class DhMamba(Network):
         self.config, self.stride = config, config.patch * 2 ** (len(config.dims) - 1)
         layers = config.output == "layers"
         channels = 4 if layers else 3
-        self.content_encoder, self.style_encoder = Encoder(config, channels), Encoder(config, 3)
+        self.content_encoder = Encoder(config, channels)
+        self.style_encoder = None if config.restores else Encoder(config, 3)
         deepest = config.dims[-1]
         self.to_code = nn.Sequential(
             nn.LayerNorm(deepest), nn.Linear(deepest, 96), nn.GELU(), nn.Linear(96, config.code)
@@ -205,7 +213,10 @@ class DhMamba(Network):
         self, style: Tensor, style_params: Tensor | None = None, branches: tuple[float, float, float] = (1, 1, 1)
     ) -> Encoding:
         """`branches` are the λ_b of Eq 13. Keys are `<level>.<name>`."""
-        features = self.style_encoder(style * 4 - 2)
+        if self.style_encoder is None:
+            features = self.content_encoder(F.pad(style * 4 - 2, (0, 0, 0, 0, 0, 1)))  # none of it is lost
+        else:
+            features = self.style_encoder(style * 4 - 2)
         code = self.to_code(features[-1].mean((2, 3)))  # Eq 6
         if self.from_params is not None and style_params is not None:
             code = code + self.from_params(style_params * 4 - 2)

@@ -5,6 +5,7 @@ from mogao.training.objectives.brushwork import BrushworkObjective
 from mogao.training.objectives.contours import ContourObjective
 from mogao.training.objectives.dh_mamba import PaperObjective
 from mogao.training.objectives.distill import DistillObjective
+from mogao.training.objectives.inpainting import InpaintingObjective
 from mogao.training.objectives.mural import MuralObjective
 from mogao.training.objectives.polish import PolishObjective
 from mogao.training.objectives.sketch import SketchObjective
@@ -13,6 +14,7 @@ from mogao.training.objectives.stymam import AdversarialObjective
 OBJECTIVES: dict[str, type[Objective]] = {
     "dh-mamba": PaperObjective,
     "contours": ContourObjective,
+    "inpainting": InpaintingObjective,
     "mural": MuralObjective,
     "brushwork": BrushworkObjective,
     "tidy": DistillObjective,

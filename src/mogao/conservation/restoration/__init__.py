@@ -1,0 +1,1 @@
+"""Finding and filling the losses of a wall."""
