@@ -1,7 +1,6 @@
 """The report: one HTML file that needs nothing else."""
 
 import json
-from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,8 @@ from mogao.color.spaces import delta_e, lab_to_srgb, unit
 from mogao.conservation.evidence import NO_EVIDENCE, lacks_evidence
 from mogao.conservation.mapping import RegionTable
 from mogao.conservation.proxy import Proxy
-from mogao.media import checksum, profiles, provenance, vips
-from mogao.media.reports import render_report
+from mogao.media import checksum, profiles, provenance
+from mogao.media.reports import jpeg_url, on_white, render_report
 from mogao.render.compositing import visible_shares
 from mogao.settings import Controls
 
@@ -34,19 +33,22 @@ def report_html(proxy: Proxy, tables: Sequence[RegionTable], after: np.ndarray, 
     top = 5 * max(int(np.ceil(np.percentile(change, 99.5) / 5)), 1)
     stops = np.array([ImageColor.getrgb(color) for color in _HEAT]).T
     heat = np.dstack([np.interp(change, np.linspace(0, top, len(_HEAT)), channel) for channel in stops])
-    before = _flattened(proxy.for_screen(proxy.pixels))
+    before = on_white(proxy.for_screen(proxy.pixels))
     grey = 128 + before.mean(axis=2, keepdims=True) / 2
     flagged = grey + lacking[..., None] * (ImageColor.getrgb(_FLAG) - grey)
     return render_report(
         __package__,
         name=Path(proxy.picture.name).name,
-        before=_embedded(before),
-        after=_embedded(_flattened(proxy.for_screen(after))),
-        change=_embedded(heat),
+        author=record.get("author"),
+        note=record.get("note"),
+        files=_files(proxy, tables),
+        before=jpeg_url(before),
+        after=jpeg_url(proxy.for_screen(after)),
+        change=jpeg_url(heat),
         mean=f"{change.sum() / area:.1f}",
         top=top,
         heat=", ".join(_HEAT),
-        evidence=_embedded(flagged),
+        evidence=jpeg_url(flagged),
         lacking=f"{lacking.sum() / area:.1%}",
         limit=f"{NO_EVIDENCE:g}",
         regions=[_palettes(proxy, one, weight) for one, weight in zip(tables, proxy.weights, strict=True)],
@@ -54,6 +56,19 @@ def report_html(proxy: Proxy, tables: Sequence[RegionTable], after: np.ndarray, 
         abridged=provenance.abridged(record),
         checksum=checksum.BLANK,
     )
+
+
+def _files(proxy: Proxy, tables: Sequence[RegionTable]) -> list[tuple[str, str, str]]:
+    """The role, the name and the hash of all that the result was made from."""
+    named = [("Picture", proxy.picture.name, proxy.picture.fingerprint)]
+    for number, region in enumerate((one.region for one in tables), 1):
+        of = f" of region {number}" if len(tables) > 1 else ""
+        named += [(f"Reference{of}", one.name, one.fingerprint) for one in region.references]
+        if region.mask:
+            named.append((f"Mask{of}", region.mask.picture.name, region.mask.picture.fingerprint))
+        if region.lut:
+            named.append((f"LUT{of}", region.lut.path, region.lut.fingerprint))
+    return [(role, Path(name).name, fingerprint) for role, name, fingerprint in named]
 
 
 def _unsupported(proxy: Proxy, tables: Sequence[RegionTable]) -> np.ndarray:
@@ -88,12 +103,3 @@ def _palette(lab: np.ndarray) -> Clusters:
 
 def _hexadecimal(lab: np.ndarray) -> str:
     return f"#{profiles.to_8_bits(lab_to_srgb(lab)).tobytes().hex()}"
-
-
-def _flattened(pixels: np.ndarray) -> np.ndarray:
-    return pixels if pixels.shape[2] == 3 else vips.to_array(vips.from_array(pixels).flatten(background=255))
-
-
-def _embedded(pixels: np.ndarray) -> str:
-    jpeg = vips.from_array(pixels.round().astype(np.uint8)).jpegsave_buffer(Q=92, subsample_mode="off", keep="none")
-    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
