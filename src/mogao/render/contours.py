@@ -13,6 +13,7 @@ from mogao.color.filters import blur
 from mogao.layers.basic import doubled
 from mogao.models.network import CELL, CLASSES, Drawing
 from mogao.render.layers import Modeling
+from mogao.render.modeling import modeled
 
 
 class Contours(NamedTuple):
@@ -62,6 +63,9 @@ def draw_contours(drawing: Drawing, photo: Tensor, line: float = 1, modeling: Mo
     planes[:, :1] += warmth
     width = drawing.line_width * (1 - CONTOURS.skin_thinning * doubled(skin).square())
     planes[:, 3:] = ink_contours(drawing.ink, line * width) if line else NO_INK
+    if modeling and any(modeling):
+        ink = planes[:, 3:] if line == 1 else ink_contours(drawing.ink, width)
+        planes = torch.cat([modeled(planes[:, :3], ink, classes, modeling), planes[:, 3:]], 1)
     return planes
 
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from mogao.color.palette import ColorSample, Palette, boost_contrast
 from mogao.errors import MogaoError
 from mogao.models.network import Encoding, Network
-from mogao.render.layers import Materials, Surface
+from mogao.render.layers import Materials, Modeling, Surface
 from mogao.render.pigments import fit_table
 from mogao.styles.spec import StyleSpec
 
@@ -57,6 +57,7 @@ class Style:
     surface: Surface
     fingerprint: str
     model: str
+    modeling: Modeling
 
     @property
     def stride(self) -> int:
@@ -66,7 +67,7 @@ class Style:
     def materials(self, photo: ColorSample) -> Materials:
         """For a batch of this one photo. Each part has its own stroke texture to add."""
         table = torch.stack([palette.table(photo) for palette in self.palettes]).sum(0, keepdim=True)
-        return Materials(table, torch.tensor([self.surface]))
+        return Materials(table, torch.tensor([self.surface]), modeling=self.modeling)
 
 
 @torch.no_grad()
@@ -82,7 +83,8 @@ def encode(spec: StyleSpec, network: Network, device: torch.device, model: str) 
         encoding = network.collection_encoding(spec.collection)
     texture = spec.stroke_texture() if network.takes_stroke_texture else None
     part = EncodedStyle(network, encoding, None if texture is None else texture[None])
-    return Style([part], [WeightedPalette.of(spec, network.reads_texture)], spec.surface, spec.fingerprint(), model)
+    palette = WeightedPalette.of(spec, network.reads_texture)
+    return Style([part], [palette], spec.surface, spec.fingerprint(), model, spec.modeling)
 
 
 def blend(parts: Sequence[tuple[Style, float]]) -> Style:
@@ -99,6 +101,7 @@ def blend(parts: Sequence[tuple[Style, float]]) -> Style:
         Surface._make(np.dot([share for _, share in parts], [style.surface for style, _ in parts]).tolist()),
         hashlib.sha256(repr([(style.fingerprint, share) for style, share in parts]).encode()).hexdigest(),
         first.model,
+        Modeling._make(np.dot([share for _, share in parts], [style.modeling for style, _ in parts]).tolist()),
     )
 
 

@@ -15,10 +15,11 @@ from mogao.errors import MogaoError
 from mogao.media.pictures import Picture
 from mogao.models.network import Encoding, Network, StyleParams
 from mogao.models.weights import SHIPPED, load_weights
-from mogao.render.layers import Surface
+from mogao.render.layers import Modeling, Surface
 from mogao.render.stroke_texture import TEXTURE_SOURCE_SIDE, make_stroke_texture
 from mogao.styles.analysis import estimate_style_params
 from mogao.styles.catalog import STYLES
+from mogao.units import rgb
 
 STYLE_SIDE = 256
 """A network reads a style picture at about this many pixels squared, which is the size that it trains at."""
@@ -42,6 +43,7 @@ class StyleSpec(NamedTuple):
     stored_texture: Tensor | None = None
     stored_encoding: tuple[str, Encoding] | None = None
     """A style file has only a quilt for its picture. These come from the real one, by the weights named."""
+    modeling: Modeling = Modeling()
 
     def network_input(self) -> tuple[Tensor, Tensor]:
         """The arguments of `Network.encode`."""
@@ -55,7 +57,7 @@ class StyleSpec(NamedTuple):
         return self.params.strokes * texture
 
     def fingerprint(self) -> str:
-        tensors = [*self.palette, torch.tensor([*self.params, *self.surface])]
+        tensors = [*self.palette, torch.tensor([*self.params, *self.surface, *self.modeling])]
         tensors += [x for x in (self.picture, self.stored_texture) if x is not None]
         tensors += self.stored_encoding[1].values() if self.stored_encoding else []
         tensors += self.network.state_dict().values() if self.network else []
@@ -77,7 +79,8 @@ def built_in_spec(name: str, device: torch.device = _CPU) -> StyleSpec:
     places = (torch.arange(STYLE_SIDE) + 0.5) / STYLE_SIDE
     stripes = palette.pigments[torch.searchsorted(palette.shares.cumsum(0), places)]
     picture = stripes.T[None, :, None].repeat(1, 1, STYLE_SIDE, 1)
-    return StyleSpec(picture, params, palette, surface, _packaged(entry["drawn_by"], device), designed=True)
+    network, modeling = _packaged(entry["drawn_by"], device), Modeling._make(entry.get(x, 0) for x in Modeling._fields)
+    return StyleSpec(picture, params, palette, surface, network, designed=True, modeling=modeling)
 
 
 def picture_spec(picture: Picture) -> StyleSpec:
@@ -96,10 +99,10 @@ def style_pixels(picture: Picture) -> np.ndarray:
 
 def pixel_spec(pixels: np.ndarray) -> StyleSpec:
     """uint8 [h, w, 3|4], whose sides are multiples of 16."""
-    rgb = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
+    picture = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
     palette = find_palette(sample_colors(pixels, 64).visible())
-    params, surface = estimate_style_params(_reduced(rgb), palette)
-    return StyleSpec(rgb, params, palette, surface)
+    params, surface = estimate_style_params(_reduced(picture), palette)
+    return StyleSpec(picture, params, palette, surface)
 
 
 @cache
@@ -131,4 +134,4 @@ def _reduced(picture: Tensor) -> Tensor:
 
 
 def _rgb(*colors: str) -> Tensor:
-    return torch.tensor([list(bytes.fromhex(color.removeprefix("#"))) for color in colors]) / 255
+    return torch.tensor([rgb(color) for color in colors])
