@@ -7,6 +7,7 @@ from skimage.feature import hessian_matrix, hessian_matrix_eigvals
 from skimage.measure import label
 
 from mogao.color.filters import blur
+from mogao.render import contours, contours_fused
 from mogao.render.contours import crest, ink_contours, line_logits
 
 Y, X = torch.meshgrid(torch.arange(96.0) - 47.3, torch.arange(96.0) - 47.6, indexing="ij")
@@ -55,3 +56,15 @@ def test_a_line_tapers_away_as_the_belief_fades():
 
 def test_an_even_belief_draws_nothing():
     assert ink_contours(torch.ones(1, 1, 96, 96), WIDTH).max() < -0.3
+
+
+@pytest.mark.parametrize(("height", "width"), [(8, 8), (40, 104), (96, 24)])
+def test_the_fused_back_end_agrees_with_the_reference(height, width):
+    generator = torch.Generator().manual_seed(height)
+    shapes = (4, 1), (3, 1), (1, 4), (2, 8)
+    planes, photo, half_width, person = (
+        torch.rand(2, channels, height // cell, width // cell, generator=generator) for channels, cell in shapes
+    )
+    planes[:, 3:] = 3 * blur(planes[:, 3:] - 0.5, 1.5)
+    fused, reference = (x.draw_contours(planes, photo, half_width, person) for x in (contours_fused, contours))
+    torch.testing.assert_close(fused, reference, atol=5e-3, rtol=0)

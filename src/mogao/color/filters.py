@@ -11,12 +11,16 @@ def luma(rgb: Tensor) -> Tensor:
     return LUMA[0] * rgb[:, :1] + LUMA[1] * rgb[:, 1:2] + LUMA[2] * rgb[:, 2:3]
 
 
+def gaussian(sigma: float, dtype: torch.dtype, device: torch.device) -> Tensor:
+    radius = int(2.5 * sigma + 1)
+    return (-torch.arange(-radius, radius + 1, dtype=dtype, device=device).square() / (2 * sigma**2)).softmax(0)
+
+
 def blur(x: Tensor, sigma: float) -> Tensor:
     """Gaussian, with the border repeated."""
-    radius, channels = int(2.5 * sigma + 1), x.shape[1]
-    taps = torch.arange(-radius, radius + 1, dtype=x.dtype, device=x.device)
-    kernel = (-taps.square() / (2 * sigma**2)).softmax(0).expand(channels, 1, 1, -1)
-    padded = F.pad(x, [radius] * 4, "replicate")
+    channels = x.shape[1]
+    kernel = gaussian(sigma, x.dtype, x.device).expand(channels, 1, 1, -1)
+    padded = F.pad(x, [kernel.shape[3] // 2] * 4, "replicate")
     if channels > 1 or not x.is_cpu or torch.compiler.is_compiling():
         return F.conv2d(F.conv2d(padded, kernel, groups=channels), kernel.mT, groups=channels)
     first, *weights = kernel.flatten().tolist()

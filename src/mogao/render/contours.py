@@ -10,10 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.filters import blur
-from mogao.layers.basic import doubled
-from mogao.models.network import CELL, CLASSES, Drawing
-from mogao.render.layers import Modeling
-from mogao.render.modeling import modeled
+from mogao.models.network import CELL
 
 
 class Contours(NamedTuple):
@@ -30,12 +27,12 @@ class Contours(NamedTuple):
 
 
 CONTOURS = Contours()
-NO_INK = -1.0
+LOGITS = 16, -2.5
+"""The scale lets one head give both colours and logits, and the offset starts it with few lines."""
 
 
 def line_logits(ink: Tensor) -> Tensor:
-    """The scale lets one head give both colours and logits, and the offset starts it with few lines."""
-    return 16 * ink - 2.5
+    return LOGITS[0] * ink + LOGITS[1]
 
 
 def crest(ridge: Tensor) -> tuple[Tensor, Tensor]:
@@ -52,26 +49,11 @@ def crest(ridge: Tensor) -> tuple[Tensor, Tensor]:
     return slope.clamp(min=0).sqrt() / curvature.clamp(min=1e-6), curvature
 
 
-def draw_contours(drawing: Drawing, photo: Tensor, line: float = 1, modeling: Modeling | None = None) -> Tensor:
-    """The planes of a drawing whose ink says how likely a line is, with that line drawn `line` times as heavy."""
-    assert drawing.line_width is not None and drawing.classes is not None
-    classes = drawing.classes.float().softmax(1)
-    skin, hair = (classes[:, CLASSES.index(name), None] for name in ("skin", "hair"))
-    planes, shares = drawing.planes.clone(), (CONTOURS.likeness * (skin + hair), CONTOURS.hair_warmth * hair)
-    likeness, warmth = (F.interpolate(x, scale_factor=2 * CELL, mode="bilinear") for x in shares)
-    planes[:, :3] += likeness * (photo - drawing.color)
-    planes[:, :1] += warmth
-    width = drawing.line_width * (1 - CONTOURS.skin_thinning * doubled(skin).square())
-    planes[:, 3:] = ink_contours(drawing.ink, line * width) if line else NO_INK
-    if modeling and any(modeling):
-        ink = planes[:, 3:] if line == 1 else ink_contours(drawing.ink, width)
-        planes = torch.cat([modeled(planes[:, :3], ink, classes, modeling), planes[:, 3:]], 1)
-    return planes
-
-
-def reweighted(ink: Tensor, line: float) -> Tensor:
-    """A field of ink whose lines are about `line` times as heavy."""
-    return ink + 0.25 * (line - 1) if line else torch.full_like(ink, NO_INK)
+def draw_contours(planes: Tensor, photo: Tensor, half_width: Tensor, person: Tensor) -> Tensor:
+    """The reference back end. `person` is a coarse map of the photo's share in the colours, and of the red to add."""
+    likeness, warmth = F.interpolate(person, scale_factor=2 * CELL, mode="bilinear").split(1, 1)
+    color = planes[:, :3].lerp(photo, likeness)
+    return torch.cat([color[:, :1] + warmth, color[:, 1:], ink_contours(planes[:, 3:], half_width)], 1)
 
 
 def ink_contours(ink: Tensor, width: Tensor) -> Tensor:

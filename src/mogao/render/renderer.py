@@ -17,10 +17,10 @@ from mogao.layers.basic import along_rows
 from mogao.models.network import CELL, Drawing
 from mogao.render import finish, finish_fused, strokes, strokes_fused
 from mogao.render.brush import lay_strokes
-from mogao.render.contours import draw_contours, reweighted
 from mogao.render.fine_lines import trace_fine_lines
 from mogao.render.ground import coverage
 from mogao.render.layers import Materials, RenderLayers
+from mogao.render.outlining import outlined, reweighted
 from mogao.render.tones import without_drift
 from mogao.render.wall import IDENTITY, Similarity
 from mogao.settings import DEFAULTS, Settings
@@ -56,7 +56,7 @@ class Renderer(nn.Module):
         table, surface, texture, modeling = materials
         with torch.autocast(photo.device.type, enabled=False):
             if drawing.line_width is not None:  # Its flat shapes are meant to lose the photo's shading.
-                planes = draw_contours(drawing, photo, settings.line, modeling)
+                planes = outlined(drawing, photo, settings.line, modeling)
             else:
                 planes = drawing.planes.clone() if drawing.finished else without_drift(drawing.planes, photo)
         if drawing.fine_lines is not None:

@@ -11,7 +11,8 @@ from torch import Tensor
 from mogao.color.filters import luma
 from mogao.errors import MogaoError
 from mogao.models.network import CELL, Drawing, Network, line_width
-from mogao.render.contours import draw_contours, line_logits
+from mogao.render.contours import line_logits
+from mogao.render.outlining import outlined
 from mogao.training.cache import UnreadablePicture
 from mogao.training.losses import total_variation
 from mogao.training.objectives.base import Batch, Objective, ObjectiveSettings, Outcome, inked
@@ -88,7 +89,7 @@ class ContourObjective(Objective):
         drawing, wanted = _drawn(network, batch.content, batch, torch.Generator()), Shapes.of(batch.content_extra)
         return [
             batch.content,
-            inked(Drawing(draw_contours(drawing, batch.content))),
+            inked(Drawing(outlined(drawing, batch.content))),
             wanted.color * (1 - wanted.ridge.square()),
         ]
 
