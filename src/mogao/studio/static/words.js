@@ -140,6 +140,10 @@ const CONTROLS = {
 // The English name, then the Chinese name and description. The English description comes from the server.
 const STYLES = {
   line: ["Line", "白描", "只用墨线，不施色彩"],
+  "northern-wei": ["Northern Wei", "北魏", "土红为地，轮廓之内晕染浓重，年久变黑"],
+  "western-wei": ["Western Wei", "西魏", "白壁之上，红线疾走，青色明丽"],
+  sui: ["Sui", "隋", "线条劲健，晕染浅淡，赭红与灰绿相间"],
+  tang: ["Tang", "唐", "铁线细劲，淡施红晕，敷以石绿、石青"],
   dunhuang: ["Dunhuang", "敦煌", "浅色粉壁，矿物重彩，细线勾勒"],
   "earth-red": ["Earth red", "土红", "土红为地，配以牙白、石绿与墨黑"],
   "blue-green": ["Blue-green", "青绿", "沙色为地，敷以石青、石绿"],
