@@ -3,9 +3,10 @@ import torch
 from safetensors.torch import save_file
 
 from mogao import MogaoError
+from mogao.models.catalog import weights_path
 from mogao.models.dh_mamba import DhMambaConfig
 from mogao.models.stored import load_tensors, save_tensors
-from mogao.models.weights import FORMAT, build, load_weights, save_weights, weights_path
+from mogao.models.weights import FORMAT, build, load_weights, save_weights
 
 CONFIG = DhMambaConfig(dims=[8], depths=[1], decoder_depths=[1], bidirectional=False, memory="persistent")
 

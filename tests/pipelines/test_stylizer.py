@@ -12,8 +12,9 @@ from scipy.ndimage import label, uniform_filter
 import mogao
 from mogao.color.hsv import GRAY, to_hsv
 from mogao.color.spaces import delta_e, srgb_to_lab
+from mogao.models.catalog import SHIPPED
 from mogao.models.dh_mamba import DhMamba, DhMambaConfig
-from mogao.models.weights import SHIPPED, save_weights
+from mogao.models.weights import save_weights
 from mogao.pipelines.drawing import draw
 from mogao.styles.catalog import BUILT_IN
 

@@ -11,8 +11,9 @@ from skimage.feature import match_template
 from mogao import MogaoError, Stylizer
 from mogao.color.spaces import srgb_to_lab
 from mogao.media.pictures import open_picture
+from mogao.models.catalog import SHIPPED
 from mogao.models.stored import load_tensors, save_tensors
-from mogao.models.weights import SHIPPED, load_weights, save_weights
+from mogao.models.weights import load_weights, save_weights
 from mogao.styles import spec as styles
 from mogao.styles.style_file import FORMAT, load_style, save_style
 

@@ -3,7 +3,8 @@ import torch
 from torch.optim import lr_scheduler
 
 from mogao import MogaoError
-from mogao.models.weights import SHIPPED, load_weights
+from mogao.models.catalog import SHIPPED
+from mogao.models.weights import load_weights
 from mogao.training.recipe import RECIPES, Schedule, built_in, changed, load_recipe
 
 

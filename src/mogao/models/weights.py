@@ -14,10 +14,7 @@ from mogao.models.migration import migrate_name
 from mogao.models.network import Config, Network
 from mogao.models.stored import load_tensors, save_tensors
 from mogao.models.stymam import StyMam, StyMamConfig
-from mogao.storage import PathLike
 
-SHIPPED = Path(__file__).parent.parent / "assets" / "dh-mamba.safetensors"
-RUN_WEIGHTS = "weights.safetensors"
 FORMAT = 2
 
 CONFIGS: dict[str, type[Config]] = {"dh-mamba": DhMambaConfig, "stymam": StyMamConfig}
@@ -34,12 +31,6 @@ def assemble(config: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Networ
         network = build(CONFIGS[config["architecture"]].model_validate(config))
     network.load_state_dict({migrate_name(name): tensor for name, tensor in tensors.items()})
     return network.eval().requires_grad_(False)
-
-
-def weights_path(model: PathLike | None) -> Path:
-    """The shipped weights, a weights file, or the one in a training run's folder."""
-    path = SHIPPED if model is None else Path(model)
-    return path / RUN_WEIGHTS if path.is_dir() else path
 
 
 def save_weights(network: Network, path: Path, dtype: torch.dtype = torch.float32) -> None:

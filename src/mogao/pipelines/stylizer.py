@@ -17,7 +17,8 @@ from mogao.kernels.devices import find_device
 from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.media.pictures import is_picture
 from mogao.media.tensors import check_batch_mask, from_tensor, map_pictures
-from mogao.models.weights import load_weights, weights_path
+from mogao.models.catalog import weights_path
+from mogao.models.weights import load_weights
 from mogao.pipelines.masked_styles import checked_regions
 from mogao.pipelines.scale import painted_size
 from mogao.pipelines.strips import paint_strips
@@ -33,7 +34,7 @@ StyleLike = Style | PictureLike | Tensor
 
 
 class Stylizer:
-    """Load once, paint often. `model` is a weights file or a training run; the default is the shipped weights."""
+    """Load once, paint often. `model` is a weights file, a training run, or a name from `mogao models`."""
 
     @torch_defaults()
     def __init__(self, model: PathLike | None = None, device: str | torch.device = "cpu") -> None:
@@ -80,6 +81,7 @@ class Stylizer:
         return map_pictures(paint, pixels, *(part for region in once for part in region))
 
     @torch_defaults()
+    @torch.no_grad()
     def style(self, style: StyleLike | StyleSpec) -> Style:
         """Encode a built-in name, a picture, or the path of a picture or a style file, to paint with many times."""
         if isinstance(style, Style):

@@ -70,7 +70,6 @@ class Style:
         return Materials(table, torch.tensor([self.surface]), modeling=self.modeling)
 
 
-@torch.no_grad()
 def encode(spec: StyleSpec, network: Network, device: torch.device, model: str) -> Style:
     """`network` reads the style's picture. A style with its own uses that, unless this one knows the collection."""
     if spec.stored_encoding and spec.stored_encoding[0] == model:

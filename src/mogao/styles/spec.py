@@ -13,8 +13,9 @@ from torch import Tensor
 from mogao.color.palette import Palette, find_palette, sample_colors
 from mogao.errors import MogaoError
 from mogao.media.pictures import Picture
+from mogao.models.catalog import SHIPPED
 from mogao.models.network import Encoding, Network, StyleParams
-from mogao.models.weights import SHIPPED, load_weights
+from mogao.models.weights import load_weights
 from mogao.render.layers import Modeling, Surface
 from mogao.render.stroke_texture import TEXTURE_SOURCE_SIDE, make_stroke_texture
 from mogao.styles.analysis import estimate_style_params
@@ -53,7 +54,7 @@ class StyleSpec(NamedTuple):
     def stroke_texture(self) -> Tensor | None:
         if self.picture is None or not self.params.strokes:
             return None
-        texture = make_stroke_texture(self.picture) if self.stored_texture is None else self.stored_texture
+        texture = make_stroke_texture(self.picture.detach()) if self.stored_texture is None else self.stored_texture
         return self.params.strokes * texture
 
     def fingerprint(self) -> str:
@@ -62,7 +63,7 @@ class StyleSpec(NamedTuple):
         tensors += self.stored_encoding[1].values() if self.stored_encoding else []
         tensors += self.network.state_dict().values() if self.network else []
         return hashlib.sha256(
-            b"".join(x.cpu().numpy().tobytes() for x in tensors) + self.collection.encode()
+            b"".join(x.detach().cpu().numpy().tobytes() for x in tensors) + self.collection.encode()
         ).hexdigest()
 
 

@@ -8,9 +8,10 @@ from torch import Tensor
 from mogao.color.palette import Palette
 from mogao.errors import MogaoError
 from mogao.kernels.defaults import torch_defaults
+from mogao.models.catalog import SHIPPED
 from mogao.models.network import StyleParams
 from mogao.models.stored import load_tensors, save_tensors
-from mogao.models.weights import SHIPPED, assemble, load_weights
+from mogao.models.weights import assemble, load_weights
 from mogao.render.layers import Surface
 from mogao.render.stroke_texture import TEXTURE_SIDE, make_stroke_texture
 from mogao.storage import file_hash

@@ -18,9 +18,10 @@ from mogao.evaluation.networks import load_vgg
 from mogao.evaluation.samples import as_tensor
 from mogao.media.folders import find_pictures, spread
 from mogao.media.pictures import open_picture
+from mogao.models.catalog import SHIPPED
 from mogao.models.network import Network
 from mogao.models.stymam import StyMam
-from mogao.models.weights import SHIPPED, load_weights
+from mogao.models.weights import load_weights
 from mogao.pipelines.stylizer import Stylizer
 from mogao.storage import Progress, atomic
 from mogao.styles.spec import STYLE_SIDE, StyleSpec

@@ -9,9 +9,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mogao.errors import MogaoError
+from mogao.models.catalog import RUN_WEIGHTS
 from mogao.models.migration import migrate_name
 from mogao.models.stored import load_tensors, save_tensors
-from mogao.models.weights import RUN_WEIGHTS, save_weights
+from mogao.models.weights import save_weights
 from mogao.storage import atomic
 from mogao.training.recipe import parse_recipe
 from mogao.training.trainer import Trainer

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mogao.errors import MogaoError
-from mogao.models.weights import weights_path
+from mogao.models.catalog import weights_path
 from mogao.storage import Progress, file_hash
 from mogao.training.cache import UnreadablePicture
 from mogao.training.data import PictureSet, picture_set

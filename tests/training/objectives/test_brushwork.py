@@ -5,7 +5,8 @@ from safetensors.torch import load_file
 from skimage import data as samples
 
 from mogao import Stylizer
-from mogao.models.weights import SHIPPED, load_weights
+from mogao.models.catalog import SHIPPED
+from mogao.models.weights import load_weights
 from mogao.pipelines import drawing
 from mogao.training.objectives.brushwork import BrushworkObjective, BrushworkSettings
 from mogao.training.objectives.pairs import paired

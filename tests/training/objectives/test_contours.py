@@ -5,8 +5,9 @@ from PIL import Image
 
 from mogao import stylize
 from mogao.color.filters import luma
+from mogao.models.catalog import SHIPPED
 from mogao.models.network import CLASSES
-from mogao.models.weights import SHIPPED, load_weights
+from mogao.models.weights import load_weights
 from mogao.storage import file_hash
 from mogao.training.recipe import load_recipe
 from mogao.training.targets.face_marks import face_marks

@@ -1,8 +1,9 @@
 import pytest
 import torch
 
+from mogao.models.catalog import SHIPPED
 from mogao.models.network import Drawing
-from mogao.models.weights import SHIPPED, build, load_weights, save_weights
+from mogao.models.weights import build, load_weights, save_weights
 from mogao.styles.spec import built_in_spec
 from mogao.training.objectives.distill import distillation_target
 from mogao.training.objectives.regularizers import calm, enlarged

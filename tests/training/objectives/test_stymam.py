@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from mogao import stylize
-from mogao.models.weights import SHIPPED, load_weights
+from mogao.models.catalog import SHIPPED
+from mogao.models.weights import load_weights
 from mogao.training.ablation.study import runs
 from mogao.training.distributed import DistributedContext
 from mogao.training.objectives.base import Batch

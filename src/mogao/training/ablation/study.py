@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mogao.errors import MogaoError
-from mogao.models.weights import load_weights, weights_path
+from mogao.models.catalog import weights_path
+from mogao.models.weights import load_weights
 from mogao.storage import Progress, atomic, file_hash
 from mogao.training.ablation.held_out import HeldOutSet, Scores
 from mogao.training.ablation.rows import ROWS

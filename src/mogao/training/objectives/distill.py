@@ -13,8 +13,9 @@ from torch import Tensor
 
 from mogao.color.filters import luma
 from mogao.errors import MogaoError
+from mogao.models.catalog import weights_path
 from mogao.models.network import Drawing, Network
-from mogao.models.weights import load_weights, weights_path
+from mogao.models.weights import load_weights
 from mogao.settings import Share
 from mogao.storage import file_hash
 from mogao.styles.spec import STYLE_SIDE, pixel_spec
