@@ -24,7 +24,10 @@ from mogao.styles.encoded import Style
 def draw(
     working: np.ndarray, style: Style, settings: Settings = DEFAULTS, placement: Similarity = IDENTITY
 ) -> RenderLayers:
-    """`working` is uint8 [h, w, 3|4], of `scale.working_size`. Networks run in the type that their device does best."""
+    """`working` is uint8 [h, w, 3|4], of `scale.working_size`. Networks run in the type that their device does best.
+
+    The ground and the halos are added by `regions.draw_regions`.
+    """
     device = next(style.parts[0].network.parameters()).device
     with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
         return draw_tensor(torch.tensor(working), style, settings, device, placement)

@@ -76,5 +76,10 @@ def _painter(job: PaintJob) -> Callable[[Picture, float], vips.Strips]:
     """Paints the next frame, given the seconds since the last."""
     shot, regions, stack_masks = Shot(job.settings), job.regions, lru_cache(1)(MaskStack)
     return lambda picture, seconds: paint_strips(
-        picture, regions, job.settings, partial(shot.draw, seconds=seconds), stack_masks=stack_masks
+        picture,
+        regions,
+        job.settings,
+        partial(shot.draw, seconds=seconds),
+        stack_masks=stack_masks,
+        find=shot.find_subject,
     )

@@ -12,6 +12,8 @@ from mogao.kernels.defaults import torch_defaults
 from mogao.kernels.jit import kernel
 from mogao.pipelines.drawing import draw
 from mogao.pipelines.video.optical_flow import Motion, find_motion, pyramid, warp
+from mogao.pipelines.video.tracking import Tracker
+from mogao.render.ground import Subject
 from mogao.render.layers import RenderLayers
 from mogao.render.wall import IDENTITY, Similarity
 from mogao.settings import Settings
@@ -36,6 +38,8 @@ class Shot:
         self._seen = torch.empty(0)  # The photo at half size, blended over time as the drawing is.
         self._placement = IDENTITY
         self._evidence = 0.0  # How much the frames that made the colour table showed, from 0 to 1.
+        self._tracker = Tracker()
+        self._step: tuple[Motion, Tensor] | None = None  # How the last frame moved, and how much of it was kept.
 
     @torch_defaults()
     @torch.inference_mode()
@@ -46,14 +50,14 @@ class Shot:
         photo = torch.from_numpy(_halved(np.ascontiguousarray(working)))
         shown = min(self._planes[-1].var() / _PLAIN**2, 1) ** 2 + 1e-6
         if motion is None or motion.matched < _CUT:
-            self._seen, self._placement, self._evidence = photo, IDENTITY, shown
+            self._seen, self._placement, self._evidence, self._step = photo, IDENTITY, shown, None
             self._layers = [draw(working, style, self._settings) for style in styles]
             return self._layers
 
         self._placement = _followed(self._placement, motion, complex(working.shape[1], working.shape[0]) / 2)
         seen = torch.from_numpy(warp(self._seen.numpy(), motion, 2))
         kept = _KEPT * _agreement(photo, seen)
-        self._seen = photo.lerp(seen, kept[..., None])
+        self._seen, self._step = photo.lerp(seen, kept[..., None]), (motion, kept)
         renewed = -math.expm1(-seconds / _COLOR_SECONDS)
         self._evidence += renewed * (shown - self._evidence)
         learnt = float(renewed * shown / self._evidence)
@@ -69,6 +73,12 @@ class Shot:
             for style, old in zip(styles, self._layers, strict=True)
         ]
         return self._layers
+
+    def find_subject(self, working: np.ndarray, masked: np.ndarray | None) -> Subject | None:
+        """`finding.find_subject`, for the frame that was drawn last."""
+        return (
+            self._tracker.follow(working, masked, *self._step) if self._step else self._tracker.start(working, masked)
+        )
 
 
 def _resampling(motion: Motion) -> Tensor:

@@ -1,0 +1,1 @@
+"""Who or what a picture is of, for `ground` and `halo`."""
