@@ -1,7 +1,8 @@
 """How true and how fast `mogao recolor` is.
 
 python benchmarks/recolor.py accuracy FOLDER_OF_MURALS
-python benchmarks/recolor.py scan [--megapixels 48]
+python benchmarks/recolor.py pins FOLDER_OF_MURALS
+python benchmarks/recolor.py scan [--megapixels 48] [--pin]
 """
 
 import os
@@ -9,11 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pyvips
 import typer
+from scipy import ndimage, stats
 
 from mogao import recolor
 from mogao.color.spaces import delta_e, lab_to_srgb, linear_to_srgb, srgb_to_lab, srgb_to_linear
@@ -116,6 +119,39 @@ def accuracy(murals: Path) -> None:
     print(f"\nAs its own reference: mean {np.mean(own):.3f}, worst {max(own):.3f}")
 
 
+@app.command()
+def pins(murals: Path, was: str = "e0b08c") -> None:
+    """Pin the darkest 48-pixel disc of each mural to flesh, under a mask and without one, and measure in the disc."""
+    rows = {"No mask: one-to-one table": [], "Mask: the patch moves": []}
+    wanted, disc = srgb_to_lab(np.frombuffer(bytes.fromhex(was), np.uint8)), np.hypot(*np.mgrid[-32:32, -32:32]) < 24
+    warnings.simplefilter("ignore")
+    for path in find_pictures(murals):
+        picture = open_picture(path)
+        pixels = picture.reduced(*picture.size)[..., :3]
+        darkness = ndimage.uniform_filter(pixels.mean(axis=2), 44)[32:-32, 32:-32]
+        top, left = np.unravel_index(darkness.argmin(), darkness.shape)
+        crop = pixels[top : top + 64, left : left + 64]
+        pin = [(np.median(crop[disc], axis=0).astype(np.uint8), was)]
+        before, inner = srgb_to_lab(crop), ndimage.binary_erosion(disc, iterations=3)
+
+        def noise(lab: np.ndarray, inner: np.ndarray = inner) -> list[float]:
+            """The median ΔE2000 from a blurred copy, and the same for a* and b* alone."""
+            blurred = ndimage.gaussian_filter(lab, (1, 1, 0))
+            tint = np.dstack([lab[..., :1], blurred[..., 1:]])
+            return [np.median(delta_e(lab, other)[inner]) for other in (blurred, tint)]
+
+        for cases, mask in zip(rows.values(), (None, disc), strict=True):
+            after = srgb_to_lab(recolor(crop, pins=pin, mask=mask))
+            order = stats.spearmanr(before[disc, 0], after[disc, 0]).statistic
+            miss = delta_e(np.median(after[disc], axis=0), wanted)
+            cases.append([miss, order, *np.divide(noise(after), noise(before))])
+    print("| Pin | Within ΔE 4 | Miss | Order of tones | Noise | Colour noise |\n" + "|---" * 6 + "|")
+    for name, cases in rows.items():
+        columns = zip(np.transpose(cases), (max, min, max, max), strict=True)
+        figures = " | ".join(f"{np.median(column):.2f} ({worst(column):.2f})" for column, worst in columns)
+        print(f"| {name} | {sum(case[0] <= 4 for case in cases)} of {len(cases)} | {figures} |")
+
+
 def run(code: str, *arguments: object) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak megabytes of a fresh Python. Its peak is never below this process's."""
     start = time.perf_counter()
@@ -139,8 +175,8 @@ def wall(width: int, height: int, contrast: float) -> pyvips.Image:
 
 
 @app.command()
-def scan(megapixels: float = 190) -> None:
-    """Recolour a 16-bit TIFF, against libvips copying it to a deflate TIFF."""
+def scan(megapixels: float = 190, pin: bool = False) -> None:
+    """Recolour a 16-bit TIFF, against libvips copying it to a deflate TIFF. `pin` moves a patch under a white mask."""
     side = round((megapixels * 1e6) ** 0.5)
     copy = "import pyvips, sys; pyvips.Image.new_from_file(sys.argv[1], access='sequential')"
     copy += ".tiffsave(sys.argv[2], compression='deflate')"
@@ -149,8 +185,10 @@ def scan(megapixels: float = 190) -> None:
         source, reference, out = (Path(folder, f"{name}.tif") for name in ("scan", "reference", "out"))
         wall(side, side, 0.6).tiffsave(source, compression="deflate", level=1)
         wall(400, 400, 1).tiffsave(reference)
-        run(mogao, "recolor", reference, "--reference", reference, "-o", out)  # Numba compiles once after installing.
-        theirs, ours = run(copy, source, out), run(mogao, "recolor", source, "--reference", reference, "-o", out)
+        pyvips.Image.black(100, 100).invert().pngsave(mask := Path(folder, "mask.png"))
+        options = [*(["--mask", mask, "--pin", "746760=c8502c"] if pin else ["--reference", reference]), "-o", out]
+        run(mogao, "recolor", reference, *options)  # Numba compiles once after installing.
+        theirs, ours = run(copy, source, out), run(mogao, "recolor", source, *options)
     print(f"| {megapixels:g} megapixels, 16 bits | Seconds | CPU seconds |\n|---|---|---|")
     print(f"| libvips' copy | {theirs[0]:.1f} | {theirs[1]:.1f} |\n| mogao recolor | {ours[0]:.1f} | {ours[1]:.1f} |")
     print(f"| Ratio | {ours[0] / theirs[0]:.2f} | {ours[1] / theirs[1]:.2f} |\n\nPeak memory: {ours[2]:.0f} MB")

@@ -138,3 +138,13 @@ def test_wrong_calls_are_named(faded):
     ]:
         with pytest.raises(MogaoError, match=reason):
             recolor(faded, **arguments)
+
+
+@pytest.mark.parametrize("pinned", [{}, {"pins": "6c6852=e0b08c", "mask": LEFT}], ids=["reference", "patch"])
+def test_losses_are_not_changed_and_what_they_show_counts_for_nothing(faded, reference, pinned):
+    lost = np.indices(LEFT.shape).sum(axis=0) % 40 < 12
+    pictures = [np.where(lost[..., None], plaster, faded) for plaster in ((0.8, 0.7, 0.5), (0.42, 0.42, 0.3))]
+    one, other = (recolor(picture, reference, losses=lost, **pinned) for picture in pictures)
+    np.testing.assert_array_equal(one[lost], pictures[0][lost])
+    np.testing.assert_array_equal(one[~lost], other[~lost])
+    assert np.abs(one - faded)[~lost & LEFT].mean() > 0.02

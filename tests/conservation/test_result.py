@@ -1,5 +1,6 @@
 import base64
 import hashlib
+import html
 import io
 import re
 import struct
@@ -8,11 +9,13 @@ import numpy as np
 import pytest
 import pyvips
 from PIL import Image, ImageCms
+from skimage.color import rgb2lab
 
 from mogao import MogaoError, Recolorer, recolor
 from mogao.color.cube import read_cube
 from mogao.color.lut import identity, look_up
 from mogao.media import vips
+from mogao.media.provenance import read_record
 
 
 def save(path, rgb, profile=None):
@@ -139,3 +142,48 @@ def test_the_report_stands_alone_and_marks_the_pigment_that_the_reference_lacks(
     flagged = evidence[..., 1] < 50
     assert flagged[:24].all()
     assert flagged[24:].mean() < 0.01
+
+
+def test_the_report_names_each_source_beside_its_hash_and_keeps_remarks_as_text(tmp_path, faded, reference):
+    left = np.indices(faded.shape)[1] < 64
+    scan, copy, mask, losses = (
+        save(tmp_path / f"{name}.tif", pixels)
+        for name, pixels in [("wall", faded), ("copy", reference), ("robe", left), ("lost", ~left)]
+    )
+    remarks = {"author": "李 <b>", "note": "--> ]]> <script>\n& XRF"}
+    recoloring = Recolorer(scan, copy, mask=mask, losses=losses)(**remarks)
+    page = recoloring.report()
+    for path in scan, copy, mask, losses:
+        assert f"<td>{path.name}<td><code>{hashlib.sha256(path.read_bytes()).hexdigest()}" in page
+    assert all(html.escape(words) in page and words not in page for words in remarks.values())
+    assert "Blue marks the 50.0%" in page
+    recoloring.save(tmp_path / "out.jpg")
+    assert read_record(tmp_path / "out.jpg").items() >= remarks.items()
+    with pytest.raises(MogaoError, match="overwrite the input"):
+        recoloring.save(losses)
+
+
+def test_the_report_gives_cielab_at_each_pin(truth):
+    recoloring = Recolorer(truth, pins="b24830=c85020")()
+    numbers = re.findall(r"<td>(-?[\d.]+), (-?[\d.]+), (-?[\d.]+)", recoloring.report())
+    now, was = np.array([[0xB2, 0x48, 0x30], [0xC8, 0x50, 0x20]], np.uint8)
+    expected = rgb2lab(np.array([now, was, look_up(recoloring.tables[0].table, now[None])[0]]))
+    np.testing.assert_allclose(np.array(numbers, float), expected, atol=0.4)
+
+
+def test_the_report_shows_other_hypotheses_for_the_same_scan_only(tmp_path, truth, faded):
+    recolorer = Recolorer(truth)
+    red, green, blue = (recolorer(f"b24830={was}", note=f"It was {was}.") for was in ("c85020", "a06030", "a04850"))
+    blue.save(tmp_path / "blue.png")
+    page = red.report(compare=[green, tmp_path / "blue.png"])
+    figures = re.findall(r'<figure>\s*<img src="[^,]+,([^"]+)".*?Note: ([^<]+)', page, re.S)
+    for (data, note), one in zip(figures, (red, green, blue), strict=True):
+        assert note == one.remarks["note"]
+        shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(data))), int)
+        reds = truth[..., 0] > 2 * truth[..., 1]
+        np.testing.assert_allclose(shown[reds].mean(axis=0), one.preview()[reds].mean(axis=0), atol=3)
+    with (tmp_path / "blue.png").open("ab") as file:
+        file.write(b"edited")
+    assert "has been changed since" in red.report(tmp_path / "blue.png")
+    with pytest.raises(MogaoError, match="did not make it from"):
+        red.report(Recolorer(faded, truth)())

@@ -1,1 +1,1 @@
-"""Recolouring for conservation: a smooth, one-to-one function of colour alone."""
+"""For conservators: previews of how a wall may have looked, and their reports."""

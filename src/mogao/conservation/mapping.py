@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from mogao.color import cube, lut
 from mogao.color.injective import make_injective
-from mogao.color.spaces import delta_e
 from mogao.conservation.fitting import fit_rates, is_monochrome
-from mogao.conservation.pins import Pin, pin_colors, reverses_lightness, warp_to_pins
+from mogao.conservation.patches import find_patches, move_patches, needs_patches
+from mogao.conservation.pins import Pin, PinResult, pin_colors, reverses_lightness, warp_to_pins
 from mogao.conservation.proxy import Proxy, summarize
 from mogao.conservation.regions import LoadedRegion, SavedLut
 from mogao.conservation.velocities import FEATURES, advect
@@ -19,8 +20,15 @@ from mogao.errors import MogaoError
 from mogao.settings import Controls
 
 TABLE_SIZE = 33
-_PIN_TOLERANCE = 4  # ΔE2000
 _DARK, _MAX_GAIN = 0.2, 3
+
+
+class Fit(NamedTuple):
+    """A region's change at full strength."""
+
+    table: np.ndarray  # In the picture's own RGB space, with the numbers that a .cube file would hold.
+    pins: Sequence[PinResult] = ()
+    moves_patches: bool = False  # If so, the table is not one-to-one, and is meant for `grain.look_up_paint`.
 
 
 class FittedMapping:
@@ -28,40 +36,56 @@ class FittedMapping:
 
     def __init__(self, proxy: Proxy, region: LoadedRegion, weight: ArrayLike) -> None:
         self._gamut, self._references = proxy.gamut, bool(region.references)
+        self._patch_samples = None if region.mask is None else cache(partial(proxy.sample, weight, smooth=True))
         self._wall, self._rates = summarize(proxy.sample(weight)), np.zeros((FEATURES, 3))
         if region.references and len(self._wall.colors):
             if is_monochrome(region.reference_colors.colors) and not is_monochrome(self._wall.colors):
                 warnings.warn("the reference has no colour, so only its light and dark are used", stacklevel=2)
             self._rates = fit_rates(self._wall, region.reference_colors.colors)
-        self._latest: tuple[Sequence[Pin], np.ndarray] | None = None
+        self._latest: tuple[Sequence[Pin], Fit] | None = None
 
-    def table(self, pins: Sequence[Pin], controls: Controls) -> np.ndarray:
-        """The whole change, in the picture's own RGB space, with the numbers that a .cube file would hold."""
+    def fit(self, pins: Sequence[Pin]) -> Fit:
         if not (self._references or pins):
             raise MogaoError("there is nothing to recolour from: give a reference, a pin or a saved LUT")
         latest = self._latest
         if latest is None or latest[0] != pins:
-            latest = self._latest = pins, self._full_table(pins)
-        return latest[1] if controls == Controls() else self._injective(_controlled(latest[1], controls), pins)
+            latest = self._latest = pins, self._fit(pins)
+        return latest[1]
 
-    def _full_table(self, pins: Sequence[Pin]) -> np.ndarray:
-        gamut, nodes = self._gamut, lut.identity(TABLE_SIZE)
+    def table(self, pins: Sequence[Pin], controls: Controls) -> np.ndarray:
+        """The share of the fit that the controls ask for."""
+        fit = self.fit(pins)
+        if controls == Controls():
+            return fit.table
+        table = _controlled(fit.table, controls)
+        return table.round(cube.DECIMALS) if fit.moves_patches else self._injective(table, pins)
+
+    def _fit(self, pins: Sequence[Pin]) -> Fit:
+        gamut, nodes, (now, was) = self._gamut, lut.identity(TABLE_SIZE), pin_colors(pins)
         if not len(self._wall.colors):
-            return nodes
-        now, was = pin_colors(pins)
-        lab, used = (
-            advect(gamut.to_lab(nodes.reshape(-1, 3)), self._rates)[0],
-            advect(self._wall.colors, self._rates)[0],
-        )
-        if pins:
-            lab = warp_to_pins(lab, advect(now, self._rates)[0], was, anchors=used)
-        table = self._injective(gamut.from_lab(lab, np.vstack([used, was])).reshape(nodes.shape), pins)
-        for pin, miss in zip(pins, delta_e(gamut.through(table, now), was), strict=True):
-            if miss > _PIN_TOLERANCE:
-                warnings.warn(
-                    f"the pin {pin} is missed by ΔE {miss:.0f}, to keep colours distinct; try a mask", stacklevel=2
-                )
-        return table
+            return Fit(nodes, [PinResult(*one, None) for one in zip(pins, now, was, strict=True)])
+        lab = gamut.to_lab(nodes.reshape(-1, 3))
+        moved, used = advect(lab, self._rates)[0], advect(self._wall.colors, self._rates)[0]
+
+        def as_table(colors: np.ndarray) -> np.ndarray:
+            return gamut.from_lab(colors, np.vstack([used, was])).reshape(nodes.shape)
+
+        if pins and self._patch_samples and needs_patches(samples := self._patch_samples(), now, was):
+            patches = find_patches(samples, now)
+            table = as_table(move_patches(lab, moved, patches, now, was)).round(cube.DECIMALS)
+            after = gamut.through(table, samples)
+            reached = [np.median(after[one.members], axis=0) if one.members.any() else None for one in patches]
+            results = zip(pins, (one.median for one in patches), was, reached, strict=True)
+            fit = Fit(table, [PinResult(*one) for one in results], moves_patches=True)
+        else:
+            if pins:
+                moved = warp_to_pins(moved, advect(now, self._rates)[0], was, anchors=used)
+            table = self._injective(as_table(moved), pins)
+            fit = Fit(table, [PinResult(*one) for one in zip(pins, now, was, gamut.through(table, now), strict=True)])
+        for result in fit.pins:
+            if result.is_missed:
+                warnings.warn(f"the pin {result.pin} {_why_missed(result, fit)}", stacklevel=2)
+        return fit
 
     def _injective(self, table: np.ndarray, pins: Sequence[Pin]) -> np.ndarray:
         # A pin that lightens one pigment must outshine that pigment's own tints.
@@ -83,18 +107,30 @@ class SavedMapping:
             )
         self._table = saved.table
 
-    def table(self, pins: Sequence[Pin], controls: Controls) -> np.ndarray:
+    def fit(self, pins: Sequence[Pin]) -> Fit:
         if pins:
             raise MogaoError("pins cannot be added to a saved LUT; fit it again from its reference")
-        return self._table if controls == Controls() else _controlled(self._table, controls).round(cube.DECIMALS)
+        return Fit(self._table)
+
+    def table(self, pins: Sequence[Pin], controls: Controls) -> np.ndarray:
+        table = self.fit(pins).table
+        return table if controls == Controls() else _controlled(table, controls).round(cube.DECIMALS)
 
 
 class RegionTable(NamedTuple):
     """A region, with any pins that were added to it, and the table that one choice of controls gives it."""
 
     region: LoadedRegion
-    mapping: FittedMapping | SavedMapping
+    fit: Fit
     table: np.ndarray
+
+
+def _why_missed(result: PinResult, fit: Fit) -> str:
+    if result.error is None:
+        return "finds no paint of its colour under its mask"
+    if fit.moves_patches:
+        return f"is missed by ΔE {result.error:.0f} in the median of its patch; give the patch a mask of its own"
+    return f"is missed by ΔE {result.error:.0f}, to keep colours distinct; try a mask"
 
 
 def _controlled(table: np.ndarray, controls: Controls) -> np.ndarray:

@@ -12,6 +12,7 @@ from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.errors import MogaoError
 
 MAX_PINS = 64
+PIN_TOLERANCE = 4  # ΔE2000
 _STEPS = 10
 _AXES = np.array([0.55, 1, 1])  # Lightness counts for less, so that a pigment's folds and shadows travel with it.
 
@@ -27,6 +28,24 @@ class Pin(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.now}={self.was}"
+
+
+class PinResult(NamedTuple):
+    """What became of a pin at full strength. The colours are CIELAB, for D65."""
+
+    pin: Pin
+    before: np.ndarray  # The pinned colour, or the median of its patch.
+    wanted: np.ndarray
+    reached: np.ndarray | None  # None if the mask does not show the pinned colour.
+
+    @property
+    def error(self) -> float | None:
+        """ΔE2000."""
+        return None if self.reached is None else float(delta_e(self.reached, self.wanted))
+
+    @property
+    def is_missed(self) -> bool:
+        return self.error is None or self.error > PIN_TOLERANCE
 
 
 def parse_pins(pins: PinsLike) -> tuple[Pin, ...]:

@@ -1,7 +1,7 @@
 """The regions of a wall: which part each is, and what is known of its former colours."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -88,7 +88,14 @@ def load_regions(regions: Sequence[Region | LoadedRegion]) -> list[LoadedRegion]
     return [load(region) if isinstance(region, Region) else region for region in regions]
 
 
-def make_record(picture: Picture, regions: Sequence[LoadedRegion], controls: Controls, pyramid: bool) -> dict[str, Any]:
+def make_record(
+    picture: Picture,
+    regions: Sequence[LoadedRegion],
+    controls: Controls,
+    pyramid: bool,
+    losses: Mask | None,
+    remarks: Mapping[str, str],
+) -> dict[str, Any]:
     """What an output says of itself. No network is used, so there are no weights."""
     facts = [
         {
@@ -106,6 +113,8 @@ def make_record(picture: Picture, regions: Sequence[LoadedRegion], controls: Con
         regions=facts,
         settings=controls.model_dump(),
         pyramid=pyramid,
+        **({"losses": losses.picture.fingerprint} if losses else {}),
+        **remarks,
     )
 
 

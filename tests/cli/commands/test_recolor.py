@@ -32,6 +32,7 @@ def desk(tmp_path, monkeypatch):
     left = np.tile(np.arange(64) < 32, (48, 1))
     for name, mask in ("left.png", left), ("right.png", ~left), ("tall.png", left.T):
         Image.fromarray(mask).save(name)
+    Image.new("L", (64, 48), 255).save("white.png")
     Path("scans/empty.jpg").touch()
     Path("scans/tour.mp4").touch()
 
@@ -51,6 +52,18 @@ def test_the_command_gives_what_python_gives_and_a_report(recolor):
     assert recolor("wall.png --reference intact.png -o out.png --strength 0.8 --value 0.5 --report out.html") == []
     np.testing.assert_array_equal(pixels("out.png"), mogao.recolor("wall.png", "intact.png", strength=0.8, value=0.5))
     assert "Colour hypothesis: wall.png" in Path("out.html").read_text(encoding="utf-8")
+
+
+def test_losses_remarks_and_other_hypotheses_reach_the_output_and_a_folder_run_notices_them(recolor):
+    recolor("wall.png --pin a0a0a0=b09880 -o first.png --note 'An ochre ground.'")
+    command = "wall.png -r intact.png --losses left.png -o done --report done/wall.html"
+    recolor(command)
+    np.testing.assert_array_equal(pixels("done/wall.png"), mogao.recolor("wall.png", "intact.png", losses="left.png"))
+    np.testing.assert_array_equal(pixels("done/wall.png")[:, :32], pixels("wall.png")[:, :32])
+    assert "1 up to date" in recolor(command)[0]
+    for more, words in ("--compare first.png", "An ochre ground."), ("--author 'Li Mei'", "Li Mei"):
+        assert "1 recoloured" in recolor(f"{command} {more}")[0]
+        assert words in Path("done/wall.html").read_text(encoding="utf-8")
 
 
 def test_a_numbered_pin_is_for_its_mask_and_each_mask_has_a_lut(recolor):
@@ -124,6 +137,12 @@ def test_recoloring_does_not_import_pytorch():
         ("-r intact.png -r wall.png -r wall.png --mask left.png --mask right.png -o out.png", "one for each"),
         ("intact.png -r intact.png -o out --report out.html", "take one input"),
         ("-r intact.png -o out.png" + " --mask left.png" * 65, "limit of 64"),
+        ("-r intact.png -o out.png --losses tall.png", "shape"),
+        ("-r intact.png -o out.png --losses white.png", "white all over"),
+        ("-r intact.png -o left.png --losses left.png", "overwrite the input"),
+        ("-r intact.png -o out.png --compare intact.png", "needs --report"),
+        ("-r intact.png -o out.png --compare intact.png --report out.html", "did not make it from wall.png"),
+        pytest.param("-r intact.png -o out.png --note " + "a" * 2001, "limit of 2,000", id="long note"),
         ("--pin 3:red=blue -o out.png", "for mask 3"),
         ("--lut intact.png -o out.png", "as a .cube table"),
     ],

@@ -40,6 +40,10 @@ def command(
         list[Path] | None,
         typer.Option("--mask", metavar="PICTURE", help="Recolour only where this picture is white. May be repeated."),
     ] = None,
+    losses: Annotated[
+        Path | None,
+        typer.Option(metavar="PICTURE", help="White marks lost paint, which is left out of the fit and not changed."),
+    ] = None,
     luts: Annotated[
         list[Path] | None,
         typer.Option("--lut", metavar="FILE.cube", help="Apply a saved mapping, or one for each mask."),
@@ -48,6 +52,16 @@ def command(
         Path | None, typer.Option(metavar="FILE.cube", help="Save the mapping; with several masks, one file for each.")
     ] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report.")] = None,
+    compare: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PICTURE", help="Show an earlier output for this scan beside the new one in the report. Repeatable."
+        ),
+    ] = None,
+    author: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who made this hypothesis, for the record.")
+    ] = None,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="What it rests on, for the record.")] = None,
     *,
     settings: Controls,
     pyramid: options.Pyramid = False,
@@ -56,12 +70,17 @@ def command(
     """Preview a faded mural's colours, without moving a line."""
     if not (references or pins or luts):
         raise MogaoError("there is nothing to recolour from: give --reference, --pin or --lut")
+    if compare and not report:
+        raise MogaoError("--compare shows its pictures in the report, so it needs --report")
 
     from mogao.cli.batch import run_and_show
     from mogao.pipelines.recoloring import RecolorFiles
 
     regions = _regions([_pictures(reference) for reference in references or []], pins or [], masks or [], luts or [])
-    run_and_show(RecolorFiles(regions, settings, pyramid, save_lut, report), inputs, output, overwrite)
+    job = RecolorFiles(
+        regions, settings, pyramid, save_lut, report, losses=losses, author=author, note=note, compare=compare or ()
+    )
+    run_and_show(job, inputs, output, overwrite)
 
 
 def _pictures(path: Path) -> list[Path]:
