@@ -87,7 +87,7 @@ class Settings(Controls):
 
     @property
     def resolution(self) -> int | None:
-        """The dpi that an output is tagged with. None keeps the input's printed size."""
+        """The dpi that an output is tagged with. None keeps the input's."""
         return self.dpi or (units.PRINT_DPI if self.paper or isinstance(self.size, str) else None)
 
     def longer_side(self, width: int, height: int) -> int | None:

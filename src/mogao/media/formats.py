@@ -1,6 +1,8 @@
 """Which files are pictures or video, and what each format can hold."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ class Format:
     bits: int
     alpha: bool
     options: dict[str, Any] = field(default_factory=dict)
+    max_pixels: int = MAX_PIXELS
 
 
 # Chroma is not subsampled: that would smear the thin red and black outlines of a mural.
@@ -33,6 +36,13 @@ WEBP = Format("WebP", (".webp",), 16_383, 8, True, {"Q": 95, "smart_subsample": 
 AVIF = Format("AVIF", (".avif",), 16_384, 8, True, {"Q": 90, "subsample_mode": "off", "effort": 1})
 
 WRITABLE = {suffix: kind for kind in (JPEG, PNG, TIFF, WEBP, AVIF) for suffix in kind.suffixes}
+
+PSD = Format("PSD", (".psd",), 30_000, 8, True, max_pixels=150_000_000)  # Photoshop opens none over 2 GB.
+PSB = Format("PSB", (".psb",), 300_000, 8, True)
+SVG = Format("SVG", (".svg",), MAX_SIDE, 8, True)
+LAYERED = {kind.suffixes[0]: kind for kind in (PSD, PSB, SVG)}
+"""The formats that hold a painting's parts, and so cannot be written from pixels alone."""
+
 _RAW = ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .fff .gpr .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .raw .rw2"
 RAW_SUFFIXES = frozenset([*_RAW.split(), ".rwl", ".sr2", ".srf", ".srw", ".x3f"])
 JPEG_2000_SUFFIXES = frozenset({".jp2", ".j2k", ".jpf", ".jpx"})
@@ -90,20 +100,28 @@ def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:
     return all(abs(a - b * scale) <= max(1, a / 100) for a, b in [(width, large_width), (height, large_height)])
 
 
-def output_format(path: PathLike, size: tuple[int, int] = (1, 1), pyramid: bool = False) -> Format:
+def painting_format(path: PathLike, size: tuple[int, int] = (1, 1), pyramid: bool = False) -> Format:
+    """As `output_format`, for a painting, which may also be written as layers or curves."""
+    return output_format(path, size, pyramid, WRITABLE | LAYERED)
+
+
+def output_format(
+    path: PathLike, size: tuple[int, int] = (1, 1), pyramid: bool = False, kinds: Mapping[str, Format] = WRITABLE
+) -> Format:
     """The format that a name asks for, if it can hold a picture of `size`."""
-    kind = WRITABLE.get(Path(path).suffix.lower())
+    kind = kinds.get(Path(path).suffix.lower())
     if kind is None:
-        endings = ", ".join(dict.fromkeys(known.suffixes[0] for known in WRITABLE.values()))
+        endings = ", ".join(dict.fromkeys(known.suffixes[0] for known in kinds.values()))
         raise MogaoError(f"cannot write {path}: a picture's name must end in one of {endings}")
     if pyramid and kind is not TIFF:
         raise MogaoError(f"cannot write {path} as a pyramid: its name must end in .tif")
     check_size(path, *size)
-    if max(size) > kind.max_side:
-        raise MogaoError(
-            f"cannot write {path}: {kind.name} holds at most {kind.max_side:,} pixels a side, not {max(size):,}; "
-            "write a .tif or .png, or choose a smaller size"
-        )
+    for limit, asked, unit in (kind.max_side, max(size), "pixels a side"), (kind.max_pixels, prod(size), "pixels"):
+        if asked > limit:
+            raise MogaoError(
+                f"cannot write {path}: {kind.name} holds at most {limit:,} {unit}, not {asked:,}; "
+                f"write a {'.psb' if kind is PSD else '.tif or .png'}, or choose a smaller size"
+            )
     return kind
 
 

@@ -23,10 +23,11 @@ def write_picture(
     size: vips.Size | None = None,
     xmp: Mapping[str, Any] | None = None,
     pyramid: bool = False,
+    dpi: int | None = None,
 ) -> None:
     """Write strips that have the type, channels and colour space of `like.strips(size)`, cut in any way.
 
-    The file is whole or absent. It keeps the profile, DPI and rights of `like`, and no other metadata.
+    The file is whole or absent. It keeps the profile and rights of `like`, its DPI unless told, and no other metadata.
     `xmp` is a `provenance.record`. `pyramid` asks for a tiled TIFF with every halving of the picture in it.
     """
     size = size or like.size
@@ -41,7 +42,7 @@ def write_picture(
     packet, tags = provenance.packet(xmp, like.rights), like.rights.tags()
     png_chunk = patches.png_xmp_chunk(packet) if kind is formats.PNG else b""
     blocks = {
-        "icc-profile-data": like.space.kept or (like.space.converted_from and pyvips.Image.profile_load("srgb")),
+        "icc-profile-data": output_profile(like),
         "xmp-data": None if png_chunk else packet,
         "exif-data": like.rights.exif() if tags else None,
     }
@@ -49,7 +50,7 @@ def write_picture(
     with checksum.sealed(path) as temporary:
 
         def save(image: pyvips.Image) -> None:
-            across, down = like.dpi or (72, 72)
+            across, down = output_dpi(like, dpi)
             image = _fitted(image, kind).copy(xres=across / 25.4, yres=down / 25.4)
             for name, block in blocks.items():
                 if block:
@@ -66,6 +67,14 @@ def write_picture(
             patches.insert_png_chunk(temporary, png_chunk)
         if tags and kind is formats.TIFF:
             patches.add_tiff_text(temporary, tags)
+
+
+def output_profile(like: Picture) -> bytes:
+    return like.space.kept or pyvips.Image.profile_load("srgb")
+
+
+def output_dpi(like: Picture, dpi: int | None) -> tuple[float, float]:
+    return (dpi, dpi) if dpi else like.dpi or (72, 72)
 
 
 def _fitted(image: pyvips.Image, kind: formats.Format) -> pyvips.Image:

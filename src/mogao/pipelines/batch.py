@@ -10,7 +10,7 @@ from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Lock
-from typing import Any
+from typing import Any, Self
 
 from mogao.errors import MogaoError
 from mogao.media import provenance
@@ -39,6 +39,10 @@ class FileJob(ABC):
     @abstractmethod
     def open(self, source: PathLike, output: PathLike) -> Any:
         """Open `source`, and refuse whatever its header shows would fail later."""
+
+    def in_folder(self, source: Path) -> Self:
+        """The job for this one of a folder's files. It is asked for after `regions`, which it may share."""
+        return self
 
     @abstractmethod
     def record(self, picture: Any) -> dict[str, Any]:
@@ -94,7 +98,9 @@ def run_folder(
 
         try:
             picture = opened.get(task) or job.open(task.source, task.output)
-            result: bool | str = copy_context().run(_update, job, task, picture, overwrite, advance)
+            result: bool | str = copy_context().run(
+                _update, job.in_folder(task.source), task, picture, overwrite, advance
+            )
         except (MogaoError, OSError) as error:
             result = str(error) if str(task.source) in str(error) else f"{task.source}: {error}"
         except ModuleNotFoundError as error:

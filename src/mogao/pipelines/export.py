@@ -19,6 +19,7 @@ from mogao.pipelines.scale import working_factor
 from mogao.pipelines.stylizer import StyleLike, Stylizer
 from mogao.render.finish import Shape
 from mogao.render.renderer import Renderer
+from mogao.render.screen_print import ScreenPrint
 from mogao.scan.onnx import TRANSLATIONS
 from mogao.settings import Settings
 from mogao.storage import PathLike, atomic, check_suffix
@@ -69,7 +70,14 @@ class _Graph(nn.Module):
         pixels = (_resized(photo, working) * 255).round()[0].permute(1, 2, 0)
         padded = cells[0] * self.stride, cells[1] * self.stride
         layers = draw_tensor(pixels, self.style, settings, photo.device, padded=padded)
-        painted = self.renderer(layers, large, resize=lambda rgb: _cubic(rgb, output, reducing=True).clamp(0, 1))
+
+        def resize(rgb: Tensor) -> Tensor:
+            return _cubic(rgb, output, reducing=True).clamp(0, 1)
+
+        if settings.palette:
+            painted = ScreenPrint(layers, settings)(output, None, large, resize)
+        else:
+            painted = self.renderer(layers, large, resize=resize)
         if settings.strength < 1:
             painted = (_resized(photo, output) if settings.size else photo).lerp(painted, settings.strength)
         return painted, *self._sizes(photo)

@@ -1,9 +1,13 @@
 """Painting files and folders."""
 
-from typing import TYPE_CHECKING, Any
+import unicodedata
+import zlib
+from copy import copy
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 from mogao.media.arrays import PictureLike
-from mogao.media.formats import output_format, video_format
+from mogao.media.formats import painting_format, video_format
 from mogao.media.masks import open_mask
 from mogao.media.pictures import Picture, is_video, open_picture
 from mogao.pipelines.batch import FileJob, FolderSummary, run_file, run_folder
@@ -33,6 +37,7 @@ def paint_file(
     - `stylizer`: one that is already loaded, or else `model` and `device` to load one.
     - `pyramid`: write a tiled, pyramidal TIFF.
 
+    A picture may also be written as layers (.psd, .psb) or as curves (.svg).
     An existing `output` is replaced once the new one is whole, unless it is one of the inputs.
     """
     run_file(PaintFiles(style, mask, **options), source, output, progress)
@@ -68,11 +73,20 @@ class PaintFiles(PaintJob, FileJob):
             picture = open_video(source)
         else:
             picture = open_picture(source)
-        check_format = output_format if isinstance(picture, Picture) else video_format
+        check_format = painting_format if isinstance(picture, Picture) else video_format
         check_format(output, painted_size(picture.size, self.settings), self.pyramid)
         for mask in filter(None, self.masks):
             open_mask(mask, picture.size)
         return picture
+
+    def in_folder(self, source: Path) -> Self:
+        """Unless a seed was given, each picture has a wall of its own, which follows from its name."""
+        if self.settings.seed is not None:
+            return self
+        own = copy(self)
+        seed = zlib.crc32(unicodedata.normalize("NFC", source.name).encode(errors="surrogatepass"))
+        own.settings = self.settings.model_copy(update={"seed": seed})
+        return own
 
     def save(self, picture: "Picture | Video", output: PathLike, progress: Progress | None = None) -> None:
         if isinstance(picture, Picture):

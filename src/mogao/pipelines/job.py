@@ -1,8 +1,8 @@
 """All that decides how a picture is painted, but for the picture."""
 
 import os
-from collections.abc import Hashable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mogao.errors import MogaoError
 from mogao.media import provenance, vips
 from mogao.media.arrays import PictureLike
-from mogao.media.formats import PICTURE_SUFFIXES
+from mogao.media.formats import LAYERED, PICTURE_SUFFIXES, SVG, painting_format
 from mogao.media.masks import Mask, open_mask
 from mogao.media.pictures import Picture, open_picture
 from mogao.media.writing import write_picture
 from mogao.pipelines.masked_styles import MaskedStyle, checked_regions
-from mogao.pipelines.scale import painted_size
+from mogao.pipelines.scale import drawn_size, painted_size
 from mogao.settings import Settings
 from mogao.storage import PathLike, Progress
 from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
@@ -23,6 +23,7 @@ from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
 if TYPE_CHECKING:
     from mogao.media.video.reading import Video
     from mogao.pipelines.stylizer import Stylizer
+    from mogao.render.layers import RenderLayers
     from mogao.styles.encoded import Style
 
 
@@ -107,7 +108,7 @@ class PaintJob:
             regions=[
                 {"style": style.fingerprint, "mask": mask and mask.picture.fingerprint} for style, mask in self.regions
             ],
-            settings=self.settings.model_dump(),
+            settings=self.settings.model_dump() | {"seed": self.settings.seed or 0},
             pyramid=self.pyramid,
         )
 
@@ -121,9 +122,53 @@ class PaintJob:
                 progress((top + len(strip)) / height)
 
     def save(self, picture: Picture, output: PathLike, progress: Progress | None = None) -> None:
-        """Stream the painted picture into `output`."""
-        size = painted_size(picture.size, self.settings)
-        write_picture(output, self.strips(picture, progress), picture, size, self.record(picture), self.pyramid)
+        """Stream the painted picture into `output`, whose ending may also ask for layers or curves."""
+        size, dpi = painted_size(picture.size, self.settings), self.settings.resolution
+        kind = painting_format(output, size, self.pyramid)
+        if kind is SVG:
+            self._save_curves(picture, output, size)
+        elif kind in LAYERED.values():
+            self._save_layers(picture, output, size, progress)
+        else:
+            write_picture(
+                output, self.strips(picture, progress), picture, size, self.record(picture), self.pyramid, dpi
+            )
+        if progress:
+            progress(1)
+
+    def _save_layers(self, picture: Picture, output: PathLike, size: vips.Size, progress: Progress | None) -> None:
+        from mogao.media.psd import LayerStrip, write_psd
+        from mogao.pipelines.layered import layer_strips
+
+        def strips() -> Iterator[LayerStrip]:
+            made = layer_strips(picture, self._drawn(picture), self._fitted_masks(picture), self.settings, size)
+            for (top, rows), strip in zip(vips.cuts(*size), made, strict=True):
+                yield strip
+                if progress:
+                    progress((top + rows) / size[1])
+
+        write_psd(output, strips(), picture, size, self.record(picture), self.settings.resolution)
+
+    def _save_curves(self, picture: Picture, output: PathLike, size: vips.Size) -> None:
+        from mogao.media.svg import write_svg
+        from mogao.pipelines import vector
+
+        view = drawn_size(picture.size, self.settings)
+        borders = vector.borders(picture, self._fitted_masks(picture), self.settings, view)
+        groups = vector.groups(self._drawn(picture), borders, self.settings)
+        write_svg(output, groups, view, size, self.settings.resolution, self.record(picture), picture.rights)
+
+    def _fitted_masks(self, picture: Picture) -> list[Mask | None]:
+        return [mask and open_mask(mask, picture.size) for mask in self.masks]
+
+    def _drawn(self, picture: Picture) -> list["RenderLayers"]:
+        """For each region."""
+        from mogao.pipelines.drawing import draw
+
+        working, styles = picture.reduced(*drawn_size(picture.size, self.settings)), [one for one, _ in self.regions]
+        with self._turn or nullcontext():
+            drawn = {style: draw(working, style, self.settings) for style in dict.fromkeys(styles)}
+        return [drawn[style] for style in styles]
 
 
 def _identity(style: Any) -> Hashable:

@@ -1,0 +1,121 @@
+"""A painting as flat shapes: one smooth field for each pigment, which shows wherever its field is the greatest.
+
+The fields have the drawing's size. Their borders are sharp at any larger one, and can be traced as curves.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mogao.color.clusters import cluster_colors, squared_distances
+from mogao.color.filters import blur, slopes
+from mogao.color.opponent import IMPORTANCE, TO_OPPONENT, nearness, soft_assignment, to_opponent
+from mogao.render import parts
+from mogao.render.layers import RenderLayers
+from mogao.render.renderer import Renderer
+from mogao.settings import Settings
+
+
+class Shapes(NamedTuple):
+    """How each pixel's choice of a pigment becomes clean shapes. Lengths are in pixels of the drawing."""
+
+    softness: float = 0.0005  # the squared distance in colour over which one pigment gives way to the next
+    edge: float = 0.035  # Where colour changes faster than this it is a mixture, whose choice counts for little.
+    vote: float = 1.3  # A pixel takes the choice of those within about this distance.
+    speck_reach: float = 3.0  # A shape is a speck if, within about this distance,
+    speck_share: float = 0.3  # its pigment has less than this share. A face keeps its specks, which are its features.
+    decision: float = 12.0  # how sharply the pigment with the most votes wins
+    rounding: float = 1.0  # the last blur, which sets how steep a field is at its border
+
+
+class Pigments(NamedTuple):
+    """How the flat pigments of a painting are found."""
+
+    most: int = 20
+    samples: int = 20_000
+    steps: int = 8
+    alike: float = 0.055  # Two that are nearer than this in colour become one.
+    skin: float = 4.0  # how many times more a pixel of skin counts
+
+
+SHAPES, PIGMENTS = Shapes(), Pigments()
+
+
+class Separation(NamedTuple):
+    pigments: Tensor
+    """[count, 3] in sRGB."""
+    fields: Tensor
+    """[1, count, h, w], which add up to 1."""
+
+
+Choice = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+"""A picture, and a weight for each of its pixels -> pigments, and [1, count, h, w] of nearness to each."""
+
+
+def separate(layers: RenderLayers, settings: Settings, choose: Choice, choose_ground: Choice) -> list[Separation]:
+    """The ground's shapes if there is one, and then the subject's. All their fields together add up to 1."""
+    render = Renderer(settings.model_copy(update={"wear": 0.0}))
+    subject = render(parts.with_ink(layers._replace(ground=None)))
+    skin = enlarged(parts.skin(layers), subject)
+    if layers.ground is None:
+        return [_shapes(subject, choose, torch.ones_like(skin), skin)]
+    cover = blur((0.5 + layers.ground.cover).clamp(0, 1), SHAPES.rounding)
+    ground = _shapes(render(parts.ground_alone(layers)), choose_ground, cover, torch.ones_like(skin))
+    return [ground, _shapes(subject, choose, 1 - cover, skin)]
+
+
+def _shapes(picture: Tensor, choose: Choice, cover: Tensor, detail: Tensor) -> Separation:
+    pigments, near = choose(picture, cover)
+    dx, dy = slopes(picture)
+    steepness = (dx * dx + dy * dy).mean(1, keepdim=True) / SHAPES.edge**2
+    votes = _normalized(blur(_decided(near / SHAPES.softness) / (1 + steepness).square(), SHAPES.vote))
+    is_shape = (blur(votes, SHAPES.speck_reach) / SHAPES.speck_share).clamp(max=1).maximum(detail)
+    votes = _normalized(blur(votes * is_shape.pow(4), SHAPES.rounding))
+    return Separation(pigments, cover * blur(_decided(SHAPES.decision * votes), SHAPES.rounding))
+
+
+def _decided(logits: Tensor) -> Tensor:
+    return soft_assignment(logits[0])[None]
+
+
+def _normalized(fields: Tensor) -> Tensor:
+    return fields / fields.sum(1, keepdim=True)
+
+
+def enlarged(small: Tensor, like: Tensor) -> Tensor:
+    return F.interpolate(small, like.shape[2:], mode="bilinear")
+
+
+def weighted_colors(picture: Tensor) -> Tensor:
+    """Opponent colours, scaled so that distances between them follow the eye."""
+    return to_opponent(picture) * IMPORTANCE[..., None]
+
+
+def nearness_to(colors: Tensor, centers: Tensor) -> Tensor:
+    """`nearness` for a picture, [1, 3, h, w], and centres, [3, count] -> [1, count, h, w]."""
+    return F.conv2d(colors, 2 * centers.T[..., None, None], -centers.square().sum(0))
+
+
+def nearest(pigments: Tensor, picture: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """A `Choice` of the nearest of these pigments."""
+    return pigments, nearness_to(weighted_colors(picture), IMPORTANCE * (TO_OPPONENT @ pigments.T))
+
+
+def own_pigments(skin: Tensor, picture: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    """A `Choice` of the picture's own main colours. Each is a median, so a plain ground keeps its exact colour."""
+    dx, dy = slopes(picture)
+    is_flat = 1 / (1 + (dx * dx + dy * dy).mean(1, keepdim=True) / SHAPES.edge**2).square()
+    running = (weights * is_flat * (1 + PIGMENTS.skin * enlarged(skin, picture)) + 1e-9).flatten().double().cumsum(0)
+    taken = torch.searchsorted(running, (torch.arange(PIGMENTS.samples) + 0.5) / PIGMENTS.samples * running[-1])
+    rgb, colors = picture[0].flatten(1)[:, taken], weighted_colors(picture)[0].flatten(1)[:, taken]
+    centers = cluster_colors(colors.T.numpy(), PIGMENTS.most).colors
+    for _ in range(PIGMENTS.steps):
+        is_copy = np.tril(squared_distances(centers, centers) < PIGMENTS.alike**2, -1).any(1)
+        labels = nearness(colors, torch.from_numpy(centers[~is_copy].T)).argmax(0)
+        groups = [labels == label for label in labels.unique()]
+        centers = np.stack([colors[:, group].mean(1).numpy() for group in groups])
+    return nearest(torch.stack([rgb[:, group].median(1).values for group in groups]), picture, weights)
