@@ -51,7 +51,7 @@ def _region(layers: RenderLayers, border: np.ndarray, settings: Settings) -> lis
     if settings.palette:
         separations = canvas.screen_print.separations
     else:
-        separations = separate(layers, settings, *[partial(own_pigments, parts.skin(layers))] * 2)
+        separations = separate(layers, settings, *[partial(own_pigments, parts.class_map(layers, "skin"))] * 2)
     shown = torch.cat([one.fields for one in separations], 1)[0].max(0).indices.unique().tolist()
     every = [
         (kind, color, field)

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.filters import blur
+from mogao.color.filters import blur, length
 from mogao.color.opponent import IMPORTANCE, TO_OPPONENT, nearness, soft_assignment, weighted_moments
 from mogao.render.separation import enlarged, nearness_to, weighted_colors
 
@@ -29,26 +29,44 @@ class InkChoice(NamedTuple):
     most_favor: float = 0.6  # by up to this share of the painting's variance.
 
 
-class Faces(NamedTuple):
-    """A face takes one ink, on which its features show in the others."""
+class People(NamedTuple):
+    """A face takes one ink, on which its features show in darker ones. So does a head of hair."""
 
-    reach: float = 5.0  # Its colour is the mean of the skin within about this many cells of the classes.
-    evenness: float = 0.22  # What differs from that by less than this share of its luma takes the same ink,
-    highlights: float = 0.5  # and what is lighter counts as this much less different.
-    dark_penalty: float = 4.0  # against the line's own ink, as a squared distance,
-    cool_penalty: float = 0.12  # and against a green or blue one
+    reach: float = 4.0  # Its colour is the mean within about this many cells of the classes.
+    skin_evenness: float = 0.3  # What differs from that by less than this share of its luma takes the same ink,
+    hair_evenness: float = 0.45
+    highlights: float = 0.6  # and what is lighter counts as this much less different.
+    hair_shade: float = 0.8  # Hair chooses its ink as if it were this dark, to stand apart from the face.
+    feature_reach: float = 4.0  # A feature is darker than the skin within about this many pixels,
+    feature_depths: tuple[float, float] = (0.04, 0.24)  # by this share at least, and by this much for the darkest ink.
+    dark_penalty: float = 4.0  # against the line's own ink on a face, as a squared distance,
+    cool_penalty: float = 0.12  # and against a green or blue one on a person
 
 
-CHOICE, FACES = InkChoice(), Faces()
+CHOICE, PEOPLE = InkChoice(), People()
 
 
-def share_inks(inks: Tensor, skin: Tensor, picture: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+def share_inks(inks: Tensor, skin: Tensor, hair: Tensor, picture: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """A `separation.Choice` among `inks`, [count, 3], of which the first is the darkest."""
     colors, own = weighted_colors(picture), IMPORTANCE * (TO_OPPONENT @ inks.T)
     sample, shares = (F.interpolate(x, (CHOICE.sample_side,) * 2)[0].flatten(1) for x in (colors, weights + 1e-6))
     sources, favor = _fitted(own, sample, shares[0] / shares.sum())
-    near = nearness_to(_even_faces(colors, skin, own, sources), sources)
-    return inks, near + favor[..., None]
+    cool = PEOPLE.cool_penalty * (0.3 + 6 * own[1] - 9 * own[2]).clamp(0, 1)[:, None, None]
+    dark = PEOPLE.dark_penalty * (torch.arange(len(inks)) == 0)[:, None, None]
+    on_skin, on_hair = ((3 * enlarged(x, colors) - 0.6).clamp(0, 1) for x in (skin, hair))
+    on_hair = on_hair * (1 - enlarged(skin, colors))
+    evened = colors
+    for where, on, evenness, shade, penalty in (
+        (hair, on_hair, PEOPLE.hair_evenness, PEOPLE.hair_shade, cool),
+        (skin, on_skin, PEOPLE.skin_evenness, 1, cool + dark),
+    ):
+        mean = _local_mean(colors, where)
+        chosen = soft_assignment((nearness_to(shade * mean, sources)[0] - penalty) / CHOICE.softness)
+        source = enlarged(F.conv2d(chosen[None], sources[..., None, None]), colors)
+        evened = evened.lerp(source, on * _is_like(colors, enlarged(mean, colors), evenness))
+    evened = evened.lerp(sources[:, :1, None], _features(colors[:, :1]) * enlarged(skin, colors).square())
+    person = on_skin.maximum(on_hair)
+    return inks, nearness_to(evened, sources) + (1 - person) * favor[..., None] - person * cool
 
 
 def _fitted(inks: Tensor, sample: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
@@ -70,15 +88,18 @@ def _fitted(inks: Tensor, sample: Tensor, weights: Tensor) -> tuple[Tensor, Tens
     return sources, favor
 
 
-def _even_faces(colors: Tensor, skin: Tensor, inks: Tensor, sources: Tensor) -> Tensor:
-    """The colours, with plain skin moved to the source of its ink."""
-    sure = skin.pow(4) + 1e-6
-    mean = blur(F.interpolate(colors, skin.shape[2:], mode="bilinear") * sure, FACES.reach) / blur(sure, FACES.reach)
-    cool = (0.3 + 6 * inks[1] - 9 * inks[2]).clamp(0, 1)
-    penalty = FACES.cool_penalty * cool + FACES.dark_penalty * (torch.arange(len(cool)) == 0)
-    chosen = soft_assignment((nearness_to(mean, sources)[0] - penalty[:, None, None]) / CHOICE.softness)
-    mean, source, skin = (enlarged(x, colors) for x in (mean, F.conv2d(chosen[None], sources[..., None, None]), skin))
+def _local_mean(colors: Tensor, where: Tensor) -> Tensor:
+    """Of the colours in a class's map, at that map's size."""
+    sure = where.pow(4) + 1e-6
+    return blur(F.interpolate(colors, where.shape[2:], mode="bilinear") * sure, PEOPLE.reach) / blur(sure, PEOPLE.reach)
+
+
+def _is_like(colors: Tensor, mean: Tensor, evenness: float) -> Tensor:
     change = colors - mean
-    difference = change.square().sum(1, keepdim=True).sqrt() - FACES.highlights * change[:, :1].relu()
-    is_plain = (2 - difference / (FACES.evenness * (mean[:, :1] + 0.1))).clamp(0, 1)
-    return colors.lerp(source, is_plain * (3 * skin - 0.6).clamp(0, 1))
+    difference = length(change) - PEOPLE.highlights * change[:, :1].relu()
+    return (2 - difference / (evenness * (mean[:, :1] + 0.1))).clamp(0, 1)
+
+
+def _features(light: Tensor) -> Tensor:
+    around, (least, most) = blur(light, PEOPLE.feature_reach), PEOPLE.feature_depths
+    return (((around - light) / (around + 0.1) - least) / (most - least)).clamp(0, 1)

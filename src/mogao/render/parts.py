@@ -44,8 +44,8 @@ def in_colors(layers: RenderLayers, colors: Tensor, line: Tensor, plaster: Tenso
     return layers._replace(planes=planes, plain=planes, table=table, surface=surface, ground=None)
 
 
-def skin(layers: RenderLayers) -> Tensor:
-    """[batch, 1, about h / 8, about w / 8]: how likely each place is to show skin. Some networks do not say."""
+def class_map(layers: RenderLayers, name: str) -> Tensor:
+    """[batch, 1, about h / 8, about w / 8]: how likely each place is to show this. Some networks do not say."""
     if layers.classes is None:
         return layers.planes.new_zeros(len(layers.planes), 1, 1, 1)
-    return layers.classes[:, CLASSES.index("skin"), None]
+    return layers.classes[:, CLASSES.index(name), None]

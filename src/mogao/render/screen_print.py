@@ -34,7 +34,7 @@ class ScreenPrint:
         assert settings.palette is not None
         colors = sorted(map(units.rgb, settings.palette), key=lambda rgb: sum(map(float.__mul__, rgb, LUMA)))
         self.inks, self.line, self._settings = torch.tensor(colors), parts.line_field(layers), settings
-        choose = partial(share_inks, self.inks, parts.skin(layers))
+        choose = partial(share_inks, self.inks, *(parts.class_map(layers, name) for name in ("skin", "hair")))
         self.separations = separate(layers, settings, choose, partial(nearest, self.inks))
         self.fields = torch.stack([one.fields for one in self.separations]).sum(0)
         self._layers = parts.in_colors(layers, self._mixed(self.fields), self.inks[0], self.inks[-1])

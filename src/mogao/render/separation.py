@@ -24,10 +24,10 @@ class Shapes(NamedTuple):
     """How each pixel's choice of a pigment becomes clean shapes. Lengths are in pixels of the drawing."""
 
     softness: float = 0.0005  # the squared distance in colour over which one pigment gives way to the next
-    edge: float = 0.035  # Where colour changes faster than this it is a mixture, whose choice counts for little.
-    vote: float = 1.3  # A pixel takes the choice of those within about this distance.
+    edge: float = 0.025  # Where colour changes faster than this it is a mixture, whose choice counts for little.
+    vote: float = 1.5  # A pixel takes the choice of those within about this distance.
     speck_reach: float = 3.0  # A shape is a speck if, within about this distance,
-    speck_share: float = 0.3  # its pigment has less than this share. A face keeps its specks, which are its features.
+    speck_share: float = 0.4  # its pigment has less than this share. A face keeps its specks, which are its features.
     decision: float = 12.0  # how sharply the pigment with the most votes wins
     rounding: float = 1.0  # the last blur, which sets how steep a field is at its border
 
@@ -60,22 +60,27 @@ def separate(layers: RenderLayers, settings: Settings, choose: Choice, choose_gr
     """The ground's shapes if there is one, and then the subject's. All their fields together add up to 1."""
     render = Renderer(settings.model_copy(update={"wear": 0.0}))
     subject = render(parts.with_ink(layers._replace(ground=None)))
-    skin = enlarged(parts.skin(layers), subject)
+    skin = enlarged(parts.class_map(layers, "skin"), subject)
     if layers.ground is None:
         return [_shapes(subject, choose, torch.ones_like(skin), skin)]
     cover = blur((0.5 + layers.ground.cover).clamp(0, 1), SHAPES.rounding)
-    ground = _shapes(render(parts.ground_alone(layers)), choose_ground, cover, torch.ones_like(skin))
+    ground = _shapes(render(parts.ground_alone(layers)), choose_ground, cover, 0 * skin)
     return [ground, _shapes(subject, choose, 1 - cover, skin)]
 
 
 def _shapes(picture: Tensor, choose: Choice, cover: Tensor, detail: Tensor) -> Separation:
     pigments, near = choose(picture, cover)
-    dx, dy = slopes(picture)
-    steepness = (dx * dx + dy * dy).mean(1, keepdim=True) / SHAPES.edge**2
-    votes = _normalized(blur(_decided(near / SHAPES.softness) / (1 + steepness).square(), SHAPES.vote))
-    is_shape = (blur(votes, SHAPES.speck_reach) / SHAPES.speck_share).clamp(max=1).maximum(detail)
-    votes = _normalized(blur(votes * is_shape.pow(4), SHAPES.rounding))
+    chosen = _decided(near / SHAPES.softness)
+    votes = _normalized(blur(chosen * _flatness(picture), SHAPES.vote))
+    is_shape = (blur(votes, SHAPES.speck_reach) / SHAPES.speck_share).clamp(max=1)
+    votes = _normalized(blur(votes * is_shape.pow(4), SHAPES.vote)).lerp(chosen, detail)
     return Separation(pigments, cover * blur(_decided(SHAPES.decision * votes), SHAPES.rounding))
+
+
+def _flatness(picture: Tensor) -> Tensor:
+    """1 where the colour is even, and near 0 on an edge."""
+    dx, dy = slopes(picture)
+    return (1 + (dx * dx + dy * dy).mean(1, keepdim=True) / SHAPES.edge**2).square().reciprocal()
 
 
 def _decided(logits: Tensor) -> Tensor:
@@ -107,9 +112,8 @@ def nearest(pigments: Tensor, picture: Tensor, weights: Tensor) -> tuple[Tensor,
 
 def own_pigments(skin: Tensor, picture: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """A `Choice` of the picture's own main colours. Each is a median, so a plain ground keeps its exact colour."""
-    dx, dy = slopes(picture)
-    is_flat = 1 / (1 + (dx * dx + dy * dy).mean(1, keepdim=True) / SHAPES.edge**2).square()
-    running = (weights * is_flat * (1 + PIGMENTS.skin * enlarged(skin, picture)) + 1e-9).flatten().double().cumsum(0)
+    weights = weights * _flatness(picture) * (1 + PIGMENTS.skin * enlarged(skin, picture))
+    running = (weights + 1e-9).flatten().double().cumsum(0)
     taken = torch.searchsorted(running, (torch.arange(PIGMENTS.samples) + 0.5) / PIGMENTS.samples * running[-1])
     rgb, colors = picture[0].flatten(1)[:, taken], weighted_colors(picture)[0].flatten(1)[:, taken]
     centers = cluster_colors(colors.T.numpy(), PIGMENTS.most).colors
