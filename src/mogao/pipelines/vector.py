@@ -17,7 +17,7 @@ from mogao.pipelines.canvas import Canvas
 from mogao.render import parts
 from mogao.render.curves import trace, trapped
 from mogao.render.layers import RenderLayers
-from mogao.render.separation import own_pigments, separate
+from mogao.render.separation import FINE, own_pigments, separate
 from mogao.settings import Settings
 
 _LINE_TOLERANCE = 0.15  # A line is about two pixels of the drawing wide, so it strays less than a shape may.
@@ -51,7 +51,8 @@ def _region(layers: RenderLayers, border: np.ndarray, settings: Settings) -> lis
     if settings.palette:
         separations = canvas.screen_print.separations
     else:
-        separations = separate(layers, settings, *[partial(own_pigments, parts.class_map(layers, "skin"))] * 2)
+        choose = partial(own_pigments, parts.class_map(layers, "skin"))
+        separations = separate(layers, settings, choose, choose, FINE)
     shown = torch.cat([one.fields for one in separations], 1)[0].max(0).indices.unique().tolist()
     every = [
         (kind, color, field)

@@ -33,10 +33,11 @@ class People(NamedTuple):
     """A face takes one ink, on which its features show in darker ones. So does a head of hair."""
 
     reach: float = 4.0  # Its colour is the mean within about this many cells of the classes.
+    grid: int = 40  # Each face is found as one connected region on a grid of this side.
     skin_evenness: float = 0.3  # What differs from that by less than this share of its luma takes the same ink,
     hair_evenness: float = 0.45
     highlights: float = 0.6  # and what is lighter counts as this much less different.
-    hair_shade: float = 0.8  # Hair chooses its ink as if it were this dark, to stand apart from the face.
+    hair_shade: float = 0.7  # Hair chooses its ink as if it were this dark, to stand apart from the face.
     feature_reach: float = 4.0  # A feature is darker than the skin within about this many pixels,
     feature_depths: tuple[float, float] = (0.04, 0.24)  # by this share at least, and by this much for the darkest ink.
     dark_penalty: float = 4.0  # against the line's own ink on a face, as a squared distance,
@@ -51,17 +52,19 @@ def share_inks(inks: Tensor, skin: Tensor, hair: Tensor, picture: Tensor, weight
     colors, own = weighted_colors(picture), IMPORTANCE * (TO_OPPONENT @ inks.T)
     sample, shares = (F.interpolate(x, (CHOICE.sample_side,) * 2)[0].flatten(1) for x in (colors, weights + 1e-6))
     sources, favor = _fitted(own, sample, shares[0] / shares.sum())
-    cool = PEOPLE.cool_penalty * (0.3 + 6 * own[1] - 9 * own[2]).clamp(0, 1)[:, None, None]
-    dark = PEOPLE.dark_penalty * (torch.arange(len(inks)) == 0)[:, None, None]
+    is_line = (torch.arange(len(inks)) == 0).float()[:, None, None]
+    cool = PEOPLE.cool_penalty * (0.3 + 6 * own[1] - 9 * own[2]).clamp(0, 1)[:, None, None] * (1 - is_line)
     on_skin, on_hair = ((3 * enlarged(x, colors) - 0.6).clamp(0, 1) for x in (skin, hair))
     on_hair = on_hair * (1 - enlarged(skin, colors))
     evened = colors
     for where, on, evenness, shade, penalty in (
         (hair, on_hair, PEOPLE.hair_evenness, PEOPLE.hair_shade, cool),
-        (skin, on_skin, PEOPLE.skin_evenness, 1, cool + dark),
+        (skin, on_skin, PEOPLE.skin_evenness, 1, cool + PEOPLE.dark_penalty * is_line),
     ):
         mean = _local_mean(colors, where)
-        chosen = soft_assignment((nearness_to(shade * mean, sources)[0] - penalty) / CHOICE.softness)
+        chosen = soft_assignment(
+            (nearness_to(shade * _per_region(mean, where), sources)[0] - penalty) / CHOICE.softness
+        )
         source = enlarged(F.conv2d(chosen[None], sources[..., None, None]), colors)
         evened = evened.lerp(source, on * _is_like(colors, enlarged(mean, colors), evenness))
     evened = evened.lerp(sources[:, :1, None], _features(colors[:, :1]) * enlarged(skin, colors).square())
@@ -92,6 +95,16 @@ def _local_mean(colors: Tensor, where: Tensor) -> Tensor:
     """Of the colours in a class's map, at that map's size."""
     sure = where.pow(4) + 1e-6
     return blur(F.interpolate(colors, where.shape[2:], mode="bilinear") * sure, PEOPLE.reach) / blur(sure, PEOPLE.reach)
+
+
+def _per_region(mean: Tensor, where: Tensor) -> Tensor:
+    """One colour for each connected region, midway between its ends, so that a side light does not split a face."""
+    mean, where = (F.interpolate(x, (PEOPLE.grid,) * 2, mode="bilinear") for x in (mean, where))
+    inside, ends = where > 0.5, torch.cat([mean, -mean], 1)
+    for _ in range(PEOPLE.grid * 3 // 4):
+        ends = F.max_pool2d(torch.where(inside, ends, -2), 3, 1, 1)
+    middle, sure = torch.where(inside, (ends[:, :3] - ends[:, 3:]) / 2, mean), inside + 1e-4
+    return blur(middle * sure, 0.8) / blur(sure, 0.8)
 
 
 def _is_like(colors: Tensor, mean: Tensor, evenness: float) -> Tensor:

@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.models.network import CLASSES
-from mogao.render.contours import NO_INK
 from mogao.render.layers import RenderLayers
+from mogao.render.outlining import NO_INK
 
 _FAR = 8.0  # as a signed distance, in pixels
 

@@ -15,12 +15,12 @@ from mogao.render.finish import Shape
 from mogao.render.inks import share_inks
 from mogao.render.layers import RenderLayers
 from mogao.render.renderer import Renderer
-from mogao.render.separation import SHAPES, nearest, separate
+from mogao.render.separation import BOLD, ROUNDING, nearest, separate
 from mogao.settings import Settings
 
 MOST_MIXED = 0.06
 """The share of the pixels that may lie between two inks, to smooth an edge. A small, busy print has harder edges."""
-_SLOPE = 0.7 / SHAPES.rounding  # of the difference between two fields, across their border
+_SLOPE = 0.7 / ROUNDING  # of the difference between two fields, across their border
 _BAND = 2**21  # Fields are enlarged this many values at a time.
 
 
@@ -35,7 +35,7 @@ class ScreenPrint:
         colors = sorted(map(units.rgb, settings.palette), key=lambda rgb: sum(map(float.__mul__, rgb, LUMA)))
         self.inks, self.line, self._settings = torch.tensor(colors), parts.line_field(layers), settings
         choose = partial(share_inks, self.inks, *(parts.class_map(layers, name) for name in ("skin", "hair")))
-        self.separations = separate(layers, settings, choose, partial(nearest, self.inks))
+        self.separations = separate(layers, settings, choose, partial(nearest, self.inks), BOLD)
         self.fields = torch.stack([one.fields for one in self.separations]).sum(0)
         self._layers = parts.in_colors(layers, self._mixed(self.fields), self.inks[0], self.inks[-1])
         dx, dy = slopes(torch.cat([self.fields, 2 * (self.line > 0)], 1))

@@ -24,25 +24,31 @@ class Shapes(NamedTuple):
     """How each pixel's choice of a pigment becomes clean shapes. Lengths are in pixels of the drawing."""
 
     softness: float = 0.0005  # the squared distance in colour over which one pigment gives way to the next
-    edge: float = 0.025  # Where colour changes faster than this it is a mixture, whose choice counts for little.
-    vote: float = 1.5  # A pixel takes the choice of those within about this distance.
+    cohesion: float = 0.02  # A pixel goes this much further, as a squared distance, to take the pigment
+    cohesion_reach: float = 5.0  # that prevails within about this distance. Faint texture so comes out flat.
+    vote: float = 1.5  # It then takes the choice of those within about this distance.
     speck_reach: float = 3.0  # A shape is a speck if, within about this distance,
     speck_share: float = 0.4  # its pigment has less than this share. A face keeps its specks, which are its features.
     decision: float = 12.0  # how sharply the pigment with the most votes wins
-    rounding: float = 1.0  # the last blur, which sets how steep a field is at its border
 
 
 class Pigments(NamedTuple):
     """How the flat pigments of a painting are found."""
 
-    most: int = 20
+    most: int = 24
     samples: int = 20_000
     steps: int = 8
-    alike: float = 0.055  # Two that are nearer than this in colour become one.
+    alike: float = 0.045  # Two that are nearer than this in colour become one.
     skin: float = 4.0  # how many times more a pixel of skin counts
 
 
-SHAPES, PIGMENTS = Shapes(), Pigments()
+BOLD, FINE = Shapes(), Shapes(cohesion=0.001, cohesion_reach=2.5, vote=0.8, speck_reach=2.0, speck_share=0.3)
+"""For a few given inks, and for a painting's own pigments."""
+PIGMENTS = Pigments()
+EDGE = 0.025
+"""Where colour changes by more than this in a pixel it is a mixture, which would leave a fringe of a third pigment."""
+ROUNDING = 1.0
+"""The last blur, which sets how steep a field is at its border."""
 
 
 class Separation(NamedTuple):
@@ -56,31 +62,34 @@ Choice = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 """A picture, and a weight for each of its pixels -> pigments, and [1, count, h, w] of nearness to each."""
 
 
-def separate(layers: RenderLayers, settings: Settings, choose: Choice, choose_ground: Choice) -> list[Separation]:
+def separate(
+    layers: RenderLayers, settings: Settings, choose: Choice, choose_ground: Choice, shapes: Shapes
+) -> list[Separation]:
     """The ground's shapes if there is one, and then the subject's. All their fields together add up to 1."""
     render = Renderer(settings.model_copy(update={"wear": 0.0}))
     subject = render(parts.with_ink(layers._replace(ground=None)))
     skin = enlarged(parts.class_map(layers, "skin"), subject)
     if layers.ground is None:
-        return [_shapes(subject, choose, torch.ones_like(skin), skin)]
-    cover = blur((0.5 + layers.ground.cover).clamp(0, 1), SHAPES.rounding)
-    ground = _shapes(render(parts.ground_alone(layers)), choose_ground, cover, 0 * skin)
-    return [ground, _shapes(subject, choose, 1 - cover, skin)]
+        return [_shapes(subject, choose, torch.ones_like(skin), skin, shapes)]
+    cover = blur((0.5 + layers.ground.cover).clamp(0, 1), ROUNDING)
+    ground = _shapes(render(parts.ground_alone(layers)), choose_ground, cover, 0 * skin, shapes)
+    return [ground, _shapes(subject, choose, 1 - cover, skin, shapes)]
 
 
-def _shapes(picture: Tensor, choose: Choice, cover: Tensor, detail: Tensor) -> Separation:
+def _shapes(picture: Tensor, choose: Choice, cover: Tensor, detail: Tensor, shapes: Shapes) -> Separation:
     pigments, near = choose(picture, cover)
-    chosen = _decided(near / SHAPES.softness)
-    votes = _normalized(blur(chosen * _flatness(picture), SHAPES.vote))
-    is_shape = (blur(votes, SHAPES.speck_reach) / SHAPES.speck_share).clamp(max=1)
-    votes = _normalized(blur(votes * is_shape.pow(4), SHAPES.vote)).lerp(chosen, detail)
-    return Separation(pigments, cover * blur(_decided(SHAPES.decision * votes), SHAPES.rounding))
+    prevailing = blur(_decided(near / shapes.softness), shapes.cohesion_reach)
+    chosen = _decided((near + shapes.cohesion * (1 - detail) * prevailing) / shapes.softness)
+    votes = _normalized(blur(chosen * _flatness(picture), shapes.vote))
+    is_shape = (blur(votes, shapes.speck_reach) / shapes.speck_share).clamp(max=1)
+    votes = _normalized(blur(votes * is_shape.pow(4), shapes.vote)).lerp(chosen, detail)
+    return Separation(pigments, cover * blur(_decided(shapes.decision * votes), ROUNDING))
 
 
 def _flatness(picture: Tensor) -> Tensor:
     """1 where the colour is even, and near 0 on an edge."""
     dx, dy = slopes(picture)
-    return (1 + (dx * dx + dy * dy).mean(1, keepdim=True) / SHAPES.edge**2).square().reciprocal()
+    return (1 + (dx * dx + dy * dy).mean(1, keepdim=True) / EDGE**2).square().reciprocal()
 
 
 def _decided(logits: Tensor) -> Tensor:
