@@ -38,9 +38,7 @@ class Canvas:
         if self.settings.palette:
             covered = self.screen_print.line_coverage(self.size[::-1], range(top, top + count))
             return quantize(covered, torch.uint8)[0, 0, ..., None].numpy().repeat(3, 2)
-        black = torch.zeros_like(self.layers.planes[:, :3])
-        alone = parts.in_colors(self.layers, black, torch.ones(3), torch.zeros(3))
-        return Canvas(alone, Settings(wear=0), self.size).rows(top, count)
+        return self._line_alone.rows(top, count)
 
     @torch_defaults()
     def line_and_plaster(self) -> tuple[torch.Tensor, torch.Tensor]:
@@ -53,6 +51,10 @@ class Canvas:
     @cached_property
     def screen_print(self) -> ScreenPrint:
         return ScreenPrint(self.layers, self.settings)
+
+    @cached_property
+    def _line_alone(self) -> "Canvas":
+        return Canvas(parts.stencil(self.layers, line=1.0, ground=0.0), Settings(wear=0), self.size)
 
     @property
     def _rendered_size(self) -> vips.Size:

@@ -13,6 +13,7 @@ from mogao.media.arrays import PictureLike
 from mogao.media.formats import LAYERED, PICTURE_SUFFIXES, SVG, painting_format
 from mogao.media.masks import Mask, open_mask
 from mogao.media.pictures import Picture, open_picture
+from mogao.media.svg import write_svg
 from mogao.media.writing import write_picture
 from mogao.pipelines.masked_styles import MaskedStyle, checked_regions
 from mogao.pipelines.scale import drawn_size, painted_size
@@ -22,8 +23,8 @@ from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE, check_style_path
 
 if TYPE_CHECKING:
     from mogao.media.video.reading import Video
+    from mogao.pipelines.regions import Drawn
     from mogao.pipelines.stylizer import Stylizer
-    from mogao.render.layers import RenderLayers
     from mogao.styles.encoded import Style
 
 
@@ -141,7 +142,7 @@ class PaintJob:
         from mogao.pipelines.layered import layer_strips
 
         def strips() -> Iterator[LayerStrip]:
-            made = layer_strips(picture, self._drawn(picture), self._fitted_masks(picture), self.settings, size)
+            made = layer_strips(picture, *self._drawn(picture), self.settings, size)
             for (top, rows), strip in zip(vips.cuts(*size), made, strict=True):
                 yield strip
                 if progress:
@@ -150,25 +151,21 @@ class PaintJob:
         write_psd(output, strips(), picture, size, self.record(picture), self.settings.resolution)
 
     def _save_curves(self, picture: Picture, output: PathLike, size: vips.Size) -> None:
-        from mogao.media.svg import write_svg
-        from mogao.pipelines import vector
+        if self.settings.strength < 1:
+            raise MogaoError("an SVG holds only curves, and a strength below 1 shows the photo; write a .psd or .png")
+        from mogao.pipelines.vector import curve_groups
 
+        groups = list(curve_groups(picture, *self._drawn(picture), self.settings))
         view = drawn_size(picture.size, self.settings)
-        borders = vector.borders(picture, self._fitted_masks(picture), self.settings, view)
-        groups = vector.groups(self._drawn(picture), borders, self.settings)
         write_svg(output, groups, view, size, self.settings.resolution, self.record(picture), picture.rights)
 
-    def _fitted_masks(self, picture: Picture) -> list[Mask | None]:
-        return [mask and open_mask(mask, picture.size) for mask in self.masks]
+    def _drawn(self, picture: Picture) -> tuple["Drawn", list[Mask | None]]:
+        from mogao.pipelines.regions import draw_regions
 
-    def _drawn(self, picture: Picture) -> list["RenderLayers"]:
-        """For each region."""
-        from mogao.pipelines.drawing import draw
-
+        masks = [mask and open_mask(mask, picture.size) for mask in self.masks]
         working, styles = picture.reduced(*drawn_size(picture.size, self.settings)), [one for one, _ in self.regions]
         with self._turn or nullcontext():
-            drawn = {style: draw(working, style, self.settings) for style in dict.fromkeys(styles)}
-        return [drawn[style] for style in styles]
+            return draw_regions(working, styles, masks, self.settings, picture.name), masks
 
 
 def _identity(style: Any) -> Hashable:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from operator import methodcaller
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,65 +15,72 @@ from mogao.media.masks import Mask, MaskStack
 from mogao.media.pictures import Picture
 from mogao.media.psd import LayerStrip
 from mogao.pipelines.canvas import Canvas
+from mogao.pipelines.regions import Drawn
+from mogao.pipelines.strips import paint_rows
 from mogao.render import parts
 from mogao.render.compositing import composite, visible_shares
-from mogao.render.layers import RenderLayers
 from mogao.settings import Settings
 
 Rows = Callable[[int, int], np.ndarray]
 """(top, count) -> uint8 [count, width, 3]."""
 
 
+class _Sheets(NamedTuple):
+    """The colours of one region's layers, and as shades of grey, how much its ground and its line cover."""
+
+    worn: Rows
+    ground: Rows
+    pigment: Rows
+    line: Rows
+    ground_cover: Rows
+    line_cover: Rows
+
+
 def layer_strips(
-    picture: Picture, drawn: Sequence[RenderLayers], masks: Sequence[Mask | None], settings: Settings, size: vips.Size
+    picture: Picture, drawn: Drawn, masks: Sequence[Mask | None], settings: Settings, size: vips.Size
 ) -> Iterator[LayerStrip]:
-    """`drawn` has each region's layers. Where the photo shows, it is a fifth layer on top, and hides the paint."""
-    sheets, stack = [_sheets(layers, settings, size) for layers in drawn], MaskStack(masks, size)
-    shows_photo = settings.strength < 1 or None not in masks
+    """Where the photo shows, it is a fifth layer, on top. The painting is whole under it."""
+    distinct = {id(layers): Canvas(layers, settings, size) for layers in drawn.layers}
+    sheets_of = {key: _sheets(canvas) for key, canvas in distinct.items()}
+    canvases, sheets = [distinct[id(one)] for one in drawn.layers], [sheets_of[id(one)] for one in drawn.layers]
+    shows_photo = settings.strength < 1 or not (None in masks or (drawn.surrounds and settings.ground))
     originals = picture.strips(size) if shows_photo or picture.has_alpha else None
-    to_space = partial(profiles.from_srgb, profile=picture.profile)
+    to_space, stack = partial(profiles.from_srgb, profile=picture.profile), MaskStack(masks, size)
     for i, (top, rows) in enumerate(vips.cuts(*size)):
-        weights = stack[i]
-        everywhere = [np.asarray(weights[0]) + 1e-6, *weights[1:]]  # The paint goes on under the photo.
-        strip = {
-            name: composite(None, sheets, everywhere, lambda one: one[name](top, rows))  # noqa: B023
-            for name in sheets[0]
-        }
-        ground, pigment, line, flat = (to_space(strip[name]) for name in ("ground", "pigment", "line", "flat"))
-        layers = {
-            "Ground": ground,
-            "Pigment": np.dstack([pigment, 255 - strip["ground cover"][..., 0]]),
-            "Line": np.dstack([line, strip["line cover"][..., 0]]),
-        }
-        layers["Wear"] = _remainder(flat, *layers.values())
+        behind: Any = 0.0
+        if drawn.surrounds:
+            behind = 1.0 if settings.ground else sheets[0].ground_cover(top, rows)[..., 0] / 255
+        regions, weights = [sheets[0], *sheets], [behind + 1e-6, *stack[i]]
+        *colors, ground_cover, line_cover = (
+            composite(None, regions, weights, methodcaller(name, top, rows)) for name in _Sheets._fields
+        )
+        flat, ground, pigment, line = map(to_space, colors)
+        pigment, line = np.dstack([pigment, 255 - ground_cover[..., 0]]), np.dstack([line, line_cover[..., 0]])
+        layers = {"Ground": ground, "Pigment": pigment, "Line": line, "Wear": _remainder(flat, ground, pigment, line)}
         if originals:
-            original = profiles.to_8_bits(next(originals)[1])
-            share = settings.strength * sum(share for _, share in visible_shares(sheets, weights))
-            flat = composite(original, [flat], [share], np.asarray)
-            layers["Ground"] = np.dstack([ground, original[..., 3:]])
+            photo = profiles.to_8_bits(next(originals)[1])
+            flat = paint_rows(photo, canvases, stack[i], range(top, top + rows), drawn.surrounds, to_space)
+            layers["Ground"] = np.dstack([ground, flat[..., 3:]])
             if shows_photo:
-                alpha = np.broadcast_to(profiles.to_8_bits(np.atleast_2d(1 - share)), (rows, size[0]))
-                layers["Photo"] = np.dstack([original[..., :3], alpha])
+                painted = settings.strength * sum(share for _, share in visible_shares(regions, weights))
+                alpha = np.broadcast_to(profiles.to_8_bits(np.atleast_2d(1 - painted)), photo.shape[:2])
+                layers["Photo"] = np.dstack([photo[..., :3], alpha])
         yield flat, layers
 
 
 @torch_defaults()
-def _sheets(layers: RenderLayers, settings: Settings, size: vips.Size) -> dict[str, Rows]:
-    """The colours of each layer, and as shades of grey, how much the ground and the line cover."""
-    whole, clean = Canvas(layers, settings, size), settings.model_copy(update={"wear": 0.0})
-    black, plain = torch.zeros(3), Settings(wear=0)
+def _sheets(canvas: Canvas) -> _Sheets:
+    """Without a ground, the bottom layer is bare plaster."""
+    layers, size, clean = canvas.layers, canvas.size, canvas.settings.model_copy(update={"wear": 0.0})
 
     def even(color: torch.Tensor) -> Rows:
         return lambda _, count: np.tile(profiles.to_8_bits(color.numpy()), (count, size[0], 1))
 
-    line, plaster = whole.line_and_plaster()
-    sheets = {"ground": even(plaster), "ground cover": even(black), "line": even(line), "line cover": whole.line_rows}
+    line, ground, cover = map(even, [*canvas.line_and_plaster(), torch.zeros(3)])
     if layers.ground is not None:
-        dark = parts.with_ink(parts.in_colors(layers, torch.zeros_like(layers.planes[:, :3]), black, black))
-        white = layers.ground._replace(planes=dark.planes + torch.tensor([1, 1, 1, 0])[:, None, None])
-        sheets["ground"] = Canvas(parts.ground_alone(layers), clean, size).rows
-        sheets["ground cover"] = Canvas(dark._replace(ground=white), plain, size).rows
-    return sheets | {"pigment": Canvas(parts.with_ink(layers), clean, size).rows, "flat": whole.rows}
+        ground = Canvas(parts.ground_alone(layers), clean, size).rows
+        cover = Canvas(parts.with_ink(parts.stencil(layers, line=0.0, ground=1.0)), Settings(wear=0), size).rows
+    return _Sheets(canvas.rows, ground, Canvas(parts.with_ink(layers), clean, size).rows, line, cover, canvas.line_rows)
 
 
 @kernel

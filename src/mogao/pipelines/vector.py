@@ -3,42 +3,46 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 
 from mogao.errors import MogaoError
 from mogao.kernels.defaults import torch_defaults
-from mogao.media import profiles, vips
+from mogao.media import profiles
 from mogao.media.masks import Mask
 from mogao.media.pictures import Picture
 from mogao.media.svg import Group
 from mogao.pipelines.canvas import Canvas
+from mogao.pipelines.regions import Drawn
+from mogao.pipelines.scale import drawn_size
 from mogao.render import parts
 from mogao.render.curves import trace, trapped
 from mogao.render.layers import RenderLayers
 from mogao.render.separation import FINE, own_pigments, separate
 from mogao.settings import Settings
 
+_MOST_PHOTO = 0.1  # Soft masks that are meant to add up to 1 may fall this far short.
 _LINE_TOLERANCE = 0.15  # A line is about two pixels of the drawing wide, so it strays less than a shape may.
 
 
-def borders(picture: Picture, masks: Sequence[Mask | None], settings: Settings, size: vips.Size) -> list[np.ndarray]:
-    """For each region, a field of this size that is above 0 where it is painted. What curves cannot show is refused."""
-    if settings.strength < 1:
-        raise MogaoError("an SVG holds only curves, and a strength below 1 would show the photo; write a .psd or .png")
-    weights = [np.ones(size[::-1], np.float32) if mask is None else mask.reduced(*size) for mask in masks]
-    if np.min(sum(weights)) < 0.9:
+def curve_groups(picture: Picture, drawn: Drawn, masks: Sequence[Mask | None], settings: Settings) -> Iterator[Group]:
+    """From the bottom up. Each later region lies whole over those before, and its groups' names end in its number."""
+    size, ground = drawn_size(picture.size, settings), drawn.layers[0].ground
+    behind: Any = 0.0
+    if drawn.surrounds and ground:
+        behind = 1.0 if settings.ground else (0.5 + ground.cover[0, 0].numpy()).clip(0, 1)
+    weights: list[Any] = [1.0 if mask is None else mask.reduced(*size) for mask in masks]
+    alpha = np.maximum(picture.reduced(*size)[..., 3] / 255 if picture.has_alpha else 1, behind)
+    if np.max(alpha - behind - sum(weights)) > _MOST_PHOTO:
         raise MogaoError("an SVG holds only curves, and the photo would show outside the mask; write a .psd or .png")
     if settings.wear:
         warnings.warn("an SVG holds only curves, so it has no wear", stacklevel=2)
-    alpha = picture.reduced(*size)[..., 3] / 255 if picture.has_alpha else 1
-    return [np.minimum(weight, alpha) - 0.5 for weight in (np.ones_like(weights[0]), *weights[1:])]
-
-
-def groups(drawn: Sequence[RenderLayers], fields: Sequence[np.ndarray], settings: Settings) -> Iterator[Group]:
-    """From the bottom up. `fields` are the regions' `borders`. The names of later regions' groups end in a number."""
-    for number, (layers, border) in enumerate(zip(drawn, fields, strict=True), 1):
+    for number, (layers, weight) in enumerate(zip(drawn.layers, [1.0, *weights[1:]], strict=True), 1):
+        if all(one is layers for one in drawn.layers[:number]) and number > 1:
+            continue  # The first region is traced everywhere.
+        border = np.minimum(weight, alpha) - 0.5
         for name, color, shapes in _region(layers, border, settings):
             if shapes:
                 yield Group(name if number == 1 else f"{name}-{number}", color, shapes)
@@ -46,6 +50,7 @@ def groups(drawn: Sequence[RenderLayers], fields: Sequence[np.ndarray], settings
 
 @torch_defaults()
 def _region(layers: RenderLayers, border: np.ndarray, settings: Settings) -> list[Group]:
+    """Cut off where `border`, a field, is below 0."""
     height, width = layers.planes.shape[2:]
     canvas, border = Canvas(layers, settings, (width, height)), np.broadcast_to(border, (height, width))
     if settings.palette:

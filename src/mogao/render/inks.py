@@ -37,7 +37,8 @@ class People(NamedTuple):
     skin_evenness: float = 0.3  # What differs from that by less than this share of its luma takes the same ink,
     hair_evenness: float = 0.45
     highlights: float = 0.6  # and what is lighter counts as this much less different.
-    hair_shade: float = 0.7  # Hair chooses its ink as if it were this dark, to stand apart from the face.
+    skin_shade: float = 1.1  # A face chooses its ink as if it were this much lighter,
+    hair_shade: float = 0.85  # and hair darker, so that the two stand apart.
     feature_reach: float = 4.0  # A feature is darker than the skin within about this many pixels,
     feature_depths: tuple[float, float] = (0.04, 0.24)  # by this share at least, and by this much for the darkest ink.
     dark_penalty: float = 4.0  # against the line's own ink on a face, as a squared distance,
@@ -59,7 +60,7 @@ def share_inks(inks: Tensor, skin: Tensor, hair: Tensor, picture: Tensor, weight
     evened = colors
     for where, on, evenness, shade, penalty in (
         (hair, on_hair, PEOPLE.hair_evenness, PEOPLE.hair_shade, cool),
-        (skin, on_skin, PEOPLE.skin_evenness, 1, cool + PEOPLE.dark_penalty * is_line),
+        (skin, on_skin, PEOPLE.skin_evenness, PEOPLE.skin_shade, cool + PEOPLE.dark_penalty * is_line),
     ):
         mean = _local_mean(colors, where)
         chosen = soft_assignment(

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.models.network import CLASSES
+from mogao.render.contours import CONTOURS
 from mogao.render.layers import RenderLayers
 from mogao.render.outlining import NO_INK
 
@@ -32,16 +33,26 @@ def line_field(layers: RenderLayers) -> Tensor:
     """[batch, 1, h, w], above 0 on the line, whether that is the subject's or the ground's."""
     if layers.ground is None:
         return layers.planes[:, 3:]
-    cover = layers.ground.cover
+    cover = CONTOURS.slope * layers.ground.cover
     return layers.planes[:, 3:].minimum(-cover).maximum(layers.ground.planes[:, 3:].minimum(cover))
 
 
-def in_colors(layers: RenderLayers, colors: Tensor, line: Tensor, plaster: Tensor) -> RenderLayers:
-    """The same line and wall, over these finished `colors`, [1, 3, h, w]. The line and the plaster are RGB."""
-    planes = torch.cat([colors, line_field(layers)], 1).contiguous(memory_format=torch.channels_last)
+def in_colors(layers: RenderLayers, planes: Tensor, line: Tensor, plaster: Tensor) -> RenderLayers:
+    """The same wall, with these finished colours and this ink, [1, 4, h, w]. The line and the plaster are RGB."""
+    planes = planes.contiguous(memory_format=torch.channels_last)
     table = F.pad(torch.zeros_like(layers.table[..., :3]), (0, 1), value=1)
     surface = torch.cat([line[None], plaster[None], layers.surface[:, 6:]], 1)
     return layers._replace(planes=planes, plain=planes, table=table, surface=surface, ground=None)
+
+
+def stencil(layers: RenderLayers, line: float, ground: float) -> RenderLayers:
+    """The subject in black, with the line and the ground in these greys. Rendered unworn, it is a layer's alpha."""
+
+    def even(planes: Tensor, grey: float) -> Tensor:
+        return F.pad(planes[:, 3:], (0, 0, 0, 0, 3, 0), value=grey).contiguous(memory_format=torch.channels_last)
+
+    alone = in_colors(layers, even(layers.planes, 0), torch.full([3], line), torch.zeros(3))
+    return alone._replace(ground=layers.ground and layers.ground._replace(planes=even(layers.ground.planes, ground)))
 
 
 def class_map(layers: RenderLayers, name: str) -> Tensor:

@@ -37,7 +37,8 @@ class ScreenPrint:
         choose = partial(share_inks, self.inks, *(parts.class_map(layers, name) for name in ("skin", "hair")))
         self.separations = separate(layers, settings, choose, partial(nearest, self.inks), BOLD)
         self.fields = torch.stack([one.fields for one in self.separations]).sum(0)
-        self._layers = parts.in_colors(layers, self._mixed(self.fields), self.inks[0], self.inks[-1])
+        planes = torch.cat([self._mixed(self.fields), self.line], 1)
+        self._layers = parts.in_colors(layers, planes, self.inks[0], self.inks[-1])
         dx, dy = slopes(torch.cat([self.fields, 2 * (self.line > 0)], 1))
         self._borders = (dx * dx + dy * dy).sqrt().sum(1).mean() / 2  # their length, for each pixel
 

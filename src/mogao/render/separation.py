@@ -71,7 +71,8 @@ def separate(
     skin = enlarged(parts.class_map(layers, "skin"), subject)
     if layers.ground is None:
         return [_shapes(subject, choose, torch.ones_like(skin), skin, shapes)]
-    cover = blur((0.5 + layers.ground.cover).clamp(0, 1), ROUNDING)
+    under_line = min(settings.line, 1)  # The border is hidden there.
+    cover = blur((0.5 + layers.ground.cover - under_line).clamp(0, 1), ROUNDING)
     ground = _shapes(render(parts.ground_alone(layers)), choose_ground, cover, 0 * skin, shapes)
     return [ground, _shapes(subject, choose, 1 - cover, skin, shapes)]
 
