@@ -26,7 +26,7 @@ class InkChoice(NamedTuple):
     steps: int = 10
     drift: float = 0.5  # A source moves this far towards the colours that take it, so borders avoid flat areas.
     least_share: float = 0.5  # An ink that has less than this much of an even share is favoured,
-    most_favor: float = 0.6  # by up to this share of the painting's variance.
+    most_favor: float = 0.5  # by up to this share of the squared distance to the next source.
 
 
 class People(NamedTuple):
@@ -41,6 +41,7 @@ class People(NamedTuple):
     hair_shade: float = 0.85  # and hair darker, so that the two stand apart.
     feature_reach: float = 4.0  # A feature is darker than the skin within about this many pixels,
     feature_depths: tuple[float, float] = (0.04, 0.24)  # by this share at least, and by this much for the darkest ink.
+    brightest: float = 1.15  # Skin is taken as no lighter than this times its mean, or a backdrop would outline it.
     dark_penalty: float = 4.0  # against the line's own ink on a face, as a squared distance,
     cool_penalty: float = 0.12  # and against a green or blue one on a person
 
@@ -68,7 +69,8 @@ def share_inks(inks: Tensor, skin: Tensor, hair: Tensor, picture: Tensor, weight
         )
         source = enlarged(F.conv2d(chosen[None], sources[..., None, None]), colors)
         evened = evened.lerp(source, on * _is_like(colors, enlarged(mean, colors), evenness))
-    evened = evened.lerp(sources[:, :1, None], _features(colors[:, :1]) * enlarged(skin, colors).square())
+    light = colors[:, :1].minimum(PEOPLE.brightest * enlarged(mean[:, :1], colors))
+    evened = evened.lerp(sources[:, :1, None], _features(light) * enlarged(skin, colors).square())
     person = on_skin.maximum(on_hair)
     return inks, nearness_to(evened, sources) + (1 - person) * favor[..., None] - person * cool
 
@@ -88,7 +90,8 @@ def _fitted(inks: Tensor, sample: Tensor, weights: Tensor) -> tuple[Tensor, Tens
         used = members.sum(1) + 1e-4
         sources = start.lerp((sample @ members.T + 1e-4 * start) / used, CHOICE.drift)
         favor = favor + CHOICE.softness * (CHOICE.least_share * even / used).log()[:, None]
-        favor = favor.clamp(min=0).minimum(CHOICE.most_favor * variance.sum())
+        apart = (sources[..., None] - sources[:, None]).square().sum(0) + torch.eye(len(even))
+        favor = favor.clamp(min=0).minimum(CHOICE.most_favor * apart.amin(1, keepdim=True))
     return sources, favor
 
 

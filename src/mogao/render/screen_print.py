@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao import units
-from mogao.color.filters import LUMA, slopes
+from mogao.color.filters import LUMA
 from mogao.render import parts
 from mogao.render.contours import CONTOURS
 from mogao.render.finish import Shape
@@ -21,6 +21,7 @@ from mogao.settings import Settings
 MOST_MIXED = 0.06
 """The share of the pixels that may lie between two inks, to smooth an edge. A small, busy print has harder edges."""
 _SLOPE = 0.7 / ROUNDING  # of the difference between two fields, across their border
+_PROBE = 0.4  # in pixels of the drawing
 _BAND = 2**21  # Fields are enlarged this many values at a time.
 
 
@@ -39,8 +40,10 @@ class ScreenPrint:
         self.fields = torch.stack([one.fields for one in self.separations]).sum(0)
         planes = torch.cat([self._mixed(self.fields), self.line], 1)
         self._layers = parts.in_colors(layers, planes, self.inks[0], self.inks[-1])
-        dx, dy = slopes(torch.cat([self.fields, 2 * (self.line > 0)], 1))
-        self._borders = (dx * dx + dy * dy).sqrt().sum(1).mean() / 2  # their length, for each pixel
+        first, second = self.fields.topk(2, 1).values.split(1, 1)
+        from_border = ((first - second) / _SLOPE).minimum(self.line.abs() / CONTOURS.slope)
+        # Their length for each pixel, from the area of a narrow band along them.
+        self._borders = (from_border < _PROBE / 2).float().mean() / _PROBE
 
     def __call__(
         self,
