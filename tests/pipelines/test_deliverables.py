@@ -38,6 +38,7 @@ def paint(stylizer, tmp_path, monkeypatch):
     y, x = np.mgrid[:192, :256]
     disc = Image.fromarray((255 * (70 - np.hypot(x - 125, y - 110)).clip(0, 1)).astype(np.uint8))
     photo.save("photo.png"), disc.save("disc.png"), Image.merge("RGBA", [*photo.split(), disc]).save("cut-out.png")
+    Image.open(ROOT / "samples/coffee.jpg").resize(photo.size).save("cup.png")
     photo.save("wide.png", icc_profile=rgb_spaces.icc_profile("Wide", rgb_spaces.ADOBE_RGB, rgb_spaces.ADOBE_GAMMA))
 
     def paint(output, source="photo.png", **options):
@@ -76,7 +77,7 @@ def groups(path):
         ({"wear": 1, "size": 300}, False),
         ({"palette": INKS, "source": "wide.png", "size": 100}, False),
         ({"source": "cut-out.png", "strength": 0.6}, True),
-        ({"mask": "disc.png", "ground": "a03020"}, False),
+        ({"source": "cup.png", "mask": "disc.png", "ground": "a03020"}, False),
         ({"regions": [("line", "disc.png"), ("vangogh", np.tri(192, 256))]}, True),
     ],
 )
@@ -107,7 +108,7 @@ def test_each_layer_holds_its_own_part(paint):
         ({}, 6),
         ({"palette": INKS}, 2),
         ({"source": "cut-out.png"}, 2),
-        ({"mask": "disc.png", "ground": "a03020"}, 2),
+        ({"source": "cup.png", "mask": "disc.png", "ground": "a03020"}, 2),
         ({"regions": [("line", None), ("ukiyoe", "disc.png")]}, 3),
     ],
 )
