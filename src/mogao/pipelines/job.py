@@ -109,7 +109,7 @@ class PaintJob:
             regions=[
                 {"style": style.fingerprint, "mask": mask and mask.picture.fingerprint} for style, mask in self.regions
             ],
-            settings=self.settings.model_dump() | {"seed": self.settings.seed or 0},
+            settings=self.settings.model_dump(),
             pyramid=self.pyramid,
         )
 
