@@ -52,7 +52,7 @@ class Border(NamedTuple):
 
     smoothing: float = 3.0
     cut_out_smoothing: float = 1.0
-    half_width: float = 0.9
+    half_width: float = 1.0
     inset: float = 0.7  # It lies this far inside the subject, so that none of the backdrop is left within it.
     rim: float = 3.0  # This near to it, the drawing's own lines are dropped and its colours come from further in.
     far: float = 6.0  # Distances are cut off here.
@@ -61,10 +61,10 @@ class Border(NamedTuple):
 class Nimbus(NamedTuple):
     bands: tuple[tuple[float, str], ...] = (
         (1.0, "#f1e6cd"),  # shell white
-        (0.95, "#38527f"),  # lapis
-        (0.87, "#c0583a"),  # cinnabar
-        (0.79, "#f1e6cd"),
-        (0.74, "#5a977e"),  # malachite
+        (0.955, "#963c2c"),  # red ochre
+        (0.865, "#d5a95c"),  # yellow ochre
+        (0.81, "#38527f"),  # lapis
+        (0.745, "#7aa88d"),  # malachite
     )
     """From the rim inwards: each band's radius, and the colour that the style's pigment for it is nearest to."""
     radius: float = 1.62  # in radii of the head
@@ -93,7 +93,7 @@ def on_ground(
     planes, shown = _backdrop(size, color, heads, pigments, settings.line)
 
     # The ground reaches to the line's inner edge, and is all ink from its outer edge on.
-    inside, half_width = _distance(subject), settings.line * BORDER.half_width
+    inside, half_width = border_distance(subject), settings.line * BORDER.half_width
     planes[:, 3:] = planes[:, 3:].maximum(CONTOURS.slope * (inside + half_width)) if settings.line else NO_INK
     ground = Ground(planes.contiguous(memory_format=torch.channels_last), shown.minimum(half_width - inside))
     rim = (0.5 + shown.minimum(BORDER.rim - inside)).clamp(0, 1)
@@ -111,7 +111,7 @@ def coverage(field: Tensor, size: Shape, rows: range | None = None) -> Tensor:
     return (0.5 + sample_bilinear(field, place) * (size[1] / width)).clamp(0, 1)
 
 
-def _distance(subject: Subject) -> Tensor:
+def border_distance(subject: Subject) -> Tensor:
     """From the middle of the line. It is a smooth level over its own slope, so that the line is even."""
     sigma = BORDER.cut_out_smoothing if subject.is_cut_out else BORDER.smoothing
     sharp = (4 * torch.from_numpy(subject.belief)[None, None] - 1.5).clamp(0, 1)

@@ -12,6 +12,8 @@ from mogao.pipelines.subject.square import Square
 
 SMALLEST_TILE = 224
 _SIDE, _ANCHOR_STRIDE, _BATCH = 192, 4, 8
+_CONTEXT = 3  # A second look takes in this many times the face's square,
+_MIDDLE = np.arange(48 * 48).reshape(48, 48)[20:28, 20:28].ravel()  # and heeds only these anchors.
 
 
 class Detection(NamedTuple):
@@ -36,6 +38,15 @@ def detect_faces(photo: Image.Image, min_score: float, smallest_tile: int = SMAL
         if all(_apart(face.square, old.square) for old in kept):
             kept.append(face)
     return kept
+
+
+def look_again(photo: Image.Image, square: Square) -> Detection:
+    """The face in this square, if it is one. Few things that pass for one in a tile do so here, and in the mirror."""
+    crops = [Square(square.center, _CONTEXT * square.across, mirrored) for mirrored in (False, True)]
+    offsets, logits = load_graph("face-detector")(np.stack([crop.crop(photo, _SIDE) for crop in crops]) * 2 - 1)
+    scores = sigmoid(logits[:, _MIDDLE, 0])
+    anchor = _MIDDLE[scores[0].argmax()]
+    return _decoded(float(scores.max(1).mean()), offsets[0, anchor], anchor, crops[0])
 
 
 def _decoded(score: float, offsets: np.ndarray, anchor: int, tile: Square) -> Detection:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from mogao.models.tflite import load_graph, sigmoid
-from mogao.pipelines.subject.faces import Detection, detect_faces
+from mogao.pipelines.subject.faces import Detection, detect_faces, look_again
 from mogao.pipelines.subject.segmenter import bounds, overlap
 from mogao.pipelines.subject.square import Square
 from mogao.render.ground import Head
@@ -22,11 +22,14 @@ _NOSE, _EARS, _SHOULDERS, _UPPER_BODY, _HIPS, _TOP = 0, [7, 8], [11, 12], slice(
 class Evidence(NamedTuple):
     """What it takes to be a person. A face's score and a pose's confidence each run from 0 to 1."""
 
-    least_face: float = 0.45
-    sure_face: float = 0.8  # This needs no pose, which is hard to find in a crowd.
-    face_and_pose: float = 1.33  # Otherwise the two must add up to this,
-    agreement: float = 0.65  # or the pose's silhouette must overlap the segmenter's by this much.
-    expected_face: float = 0.7  # the score of a head that was there in the frame before
+    least_face: float = 0.4  # for a second look, whose score is the one that counts below
+    doubtful_face: float = 0.25  # Less is no face.
+    sure_face: float = 0.64  # This needs no pose, which is hard to find in a crowd.
+    face_and_pose: float = 1.18  # Otherwise the two must add up to this,
+    agreement: float = 0.8  # or the pose's silhouette must overlap the segmenter's by this much.
+    convincing: float = 1.4  # A dog may pass `face_and_pose`, so one figure must pass this, or another test.
+    lone_pose: float = 0.65  # for someone whose face is hidden, who needs that agreement too
+    expected: float = 0.15  # is added to the score of a face that was there in the frame before
     usable_pose: float = 0.55  # The silhouette of a less confident pose is not used,
     settled_pose: float = 0.9  # and one that is more confident is not tried again in a better crop.
     most_faces: int = 48
@@ -68,24 +71,36 @@ class _Pose(NamedTuple):
 
 
 def find_figures(photo: Image.Image, segmented: np.ndarray, expected: Sequence[Head] = ()) -> list[Figure]:
-    """`segmented` is `segment(photo)`. `expected` are the heads of the frame before, which stand in for faces."""
+    """`segmented` is `segment(photo)`. `expected` are the heads of the frame before, which need less evidence."""
     figures: list[Figure] = []
-    faces = detect_faces(photo, EVIDENCE.least_face) + list(map(_as_face, expected))
-    for score, square, ears in sorted(faces, key=lambda face: -face.score)[: EVIDENCE.most_faces]:
-        head, side = _head(ears, square.across), abs(square.across)
-        doubtful = score < EVIDENCE.expected_face
-        if any(head.is_near(old.head) or (doubtful and _covers(old, head)) for old in figures):
+    convinced = False
+    for face in _faces(photo, expected):
+        head, side = _head(face.ears, face.square.across), abs(face.square.across)
+        sure = face.score >= EVIDENCE.sure_face
+        if any(head.is_near(old.head) or (not sure and _covers(old, head)) for old in figures):
             continue
-        body = Square(square.center + 1j * side * PROPORTIONS.hips_drop, side * PROPORTIONS.body_crop)
+        body = Square(face.square.center + 1j * side * PROPORTIONS.hips_drop, side * PROPORTIONS.body_crop)
         pose = _fit_pose(photo, body, head)
         silhouette = pose.silhouette(photo.size)
-        sure = score >= EVIDENCE.sure_face or score + pose.confidence >= EVIDENCE.face_and_pose
-        if sure or _agree(silhouette, segmented):
+        both, agreed = face.score + pose.confidence, _agree(silhouette, segmented)
+        if sure or both >= EVIDENCE.face_and_pose or agreed:
             figures.append(Figure(head, silhouette))
-    return figures or _faceless(photo, segmented)
+            convinced |= sure or both >= EVIDENCE.convincing or agreed
+    return figures if convinced else _faceless(photo, segmented, EVIDENCE.expected if expected else 0)
 
 
-def _faceless(photo: Image.Image, segmented: np.ndarray) -> list[Figure]:
+def _faces(photo: Image.Image, expected: Sequence[Head]) -> list[Detection]:
+    """The surest come first."""
+    squares = [face.square for face in detect_faces(photo, EVIDENCE.least_face)[: EVIDENCE.most_faces]]
+    faces = []
+    for square in squares + [_square(head) for head in expected[: EVIDENCE.most_faces]]:
+        face = look_again(photo, square)
+        known = any(map(_head(face.ears, face.square.across).is_near, expected))
+        faces.append(face._replace(score=face.score + known * EVIDENCE.expected))
+    return sorted((face for face in faces if face.score >= EVIDENCE.doubtful_face), key=lambda face: -face.score)
+
+
+def _faceless(photo: Image.Image, segmented: np.ndarray, favor: float) -> list[Figure]:
     """Someone whose face is hidden or turned away, where the segmenter sees a person."""
     if not (box := bounds(segmented > 0.5)):
         return []
@@ -93,7 +108,8 @@ def _faceless(photo: Image.Image, segmented: np.ndarray) -> list[Figure]:
     side = PROPORTIONS.margin * max(right - left, bottom - top)
     pose = _fit_pose(photo, Square(complex(left + right, top + bottom) / 2, side))
     silhouette = pose.silhouette(photo.size)
-    return [Figure(pose.head(), silhouette)] if _agree(silhouette, segmented) else []
+    found = pose.confidence + favor >= EVIDENCE.lone_pose and _agree(silhouette, segmented)
+    return [Figure(pose.head(), silhouette)] if found else []
 
 
 def _agree(silhouette: np.ndarray | None, segmented: np.ndarray) -> bool:
@@ -104,10 +120,9 @@ def _head(ears: complex, across: complex) -> Head:
     return Head(complex(ears - 1j * across * PROPORTIONS.head_rise), float(abs(across)) * PROPORTIONS.head_radius)
 
 
-def _as_face(head: Head) -> Detection:
+def _square(head: Head) -> Square:
     side = head.radius / PROPORTIONS.head_radius
-    ears = head.center + 1j * side * PROPORTIONS.head_rise
-    return Detection(EVIDENCE.expected_face, Square(ears, side), ears)
+    return Square(head.center + 1j * side * PROPORTIONS.head_rise, side)
 
 
 def _covers(figure: Figure, head: Head) -> bool:

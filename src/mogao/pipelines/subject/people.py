@@ -27,10 +27,11 @@ class Outline(NamedTuple):
     pose_adds: float = 0.62  # how far the silhouettes are followed where they see more than the segmenter,
     pose_removes: float = 0.42  # and where they see less
     close_up: float = 0.3  # They count for nothing where a head's radius is this share of the photo's side.
-    doubt: float = 2.5  # how far the networks' border may be out
+    doubt: float = 2.0  # how far the networks' border may be out,
+    head_doubt: float = 0.025  # and how much more, in radii of the smallest head
     color_reach: float = 10.0  # Each side's colour is its mean within about this distance.
     least_contrast: float = 0.01  # Sides that differ by less, as a squared distance, have no edge to snap to.
-    snapping: float = 0.6
+    snapping: float = 0.4
     least_island: float = 0.5  # in square radii of the smallest head
     least_hole: float = 0.12
 
@@ -51,7 +52,8 @@ def find_people(photo: Image.Image, expected: Sequence[Head] = ()) -> People | N
     if not (figures := find_figures(photo, whole, expected)):
         return None
     belief = _with_silhouettes(_with_closer_crops(photo, whole, figures), figures)
-    belief = _tidied(_snapped(belief, np.asarray(photo)), figures)
+    doubt = OUTLINE.doubt + OUTLINE.head_doubt * min(head.radius for head, _ in figures)
+    belief = _tidied(_snapped(belief, np.asarray(photo), doubt), figures)
     heads = [figure.head for figure in figures if figure.head.lies_on(belief)]
     return People(belief, heads) if heads else None
 
@@ -97,10 +99,10 @@ def _with_silhouettes(segmented: np.ndarray, figures: Sequence[Figure]) -> np.nd
     return segmented + OUTLINE.pose_adds * change.clip(min=0) + OUTLINE.pose_removes * change.clip(max=0)
 
 
-def _snapped(belief: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+def _snapped(belief: np.ndarray, pixels: np.ndarray, doubt: float) -> np.ndarray:
     """Near the border, a pixel leans to the side whose colour it has."""
     soft, colors = (
-        blur(torch.from_numpy(belief)[None, None], OUTLINE.doubt),
+        blur(torch.from_numpy(belief)[None, None], doubt),
         torch.tensor(pixels).permute(2, 0, 1) / 255,
     )
     inside, outside = (_local_mean(colors[None], side.pow(8), OUTLINE.color_reach) for side in (soft, 1 - soft))
