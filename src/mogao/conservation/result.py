@@ -177,7 +177,9 @@ def _with_margins(
     if not margin:
         yield from ((top, pixels, lost, slice(0, len(pixels))) for top, pixels, lost in strips)
         return
-    whole = ((top, pixels, np.broadcast_to(np.float32(lost), pixels.shape[:2])) for top, pixels, lost in strips)
+    whole = (
+        (top, pixels, np.broadcast_to(np.asarray(lost, np.float32), pixels.shape[:2])) for top, pixels, lost in strips
+    )
     above: list[tuple[np.ndarray, ...]] = []
     for strip, following in pairwise(chain(whole, [None])):
         assert strip

@@ -68,7 +68,7 @@ class RecolorFiles(FileJob):
 
     def save(self, picture: Picture, output: PathLike, progress: Progress | None = None) -> None:
         recolorer = Recolorer(picture, regions=self.regions, losses=self._losses)
-        recoloring = recolorer(**self._remarks, **self._controls.model_dump())
+        recoloring = recolorer(**self._controls.model_dump() | self._remarks)
         recoloring.save(output, self.pyramid, progress)
         if self._lut:
             recoloring.save_luts(self._lut)
