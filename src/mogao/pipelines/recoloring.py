@@ -68,7 +68,8 @@ class RecolorFiles(FileJob):
 
     def save(self, picture: Picture, output: PathLike, progress: Progress | None = None) -> None:
         recolorer = Recolorer(picture, regions=self.regions, losses=self._losses)
-        recoloring = recolorer(**self._controls.model_dump() | self._remarks)
+        author, note = self._remarks.get("author"), self._remarks.get("note")
+        recoloring = recolorer(author=author, note=note, **self._controls.model_dump())
         recoloring.save(output, self.pyramid, progress)
         if self._lut:
             recoloring.save_luts(self._lut)
