@@ -1,6 +1,8 @@
 from .conservation.recolorer import Recolorer as Recolorer
 from .conservation.recolorer import recolor as recolor
 from .conservation.regions import Region as Region
+from .conservation.restoration.restorer import Restorer as Restorer
+from .conservation.restoration.restorer import restore as restore
 from .errors import MogaoError as MogaoError
 from .evaluation.scoring import evaluate as evaluate
 from .pipelines.export import export_onnx as export_onnx

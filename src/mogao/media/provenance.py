@@ -21,6 +21,8 @@ RECOLORED = "algorithmicallyEnhanced"
 _TOOL = f"Mogao {version('mogao')}"
 _NAMESPACE = "urn:mogao:record:1"
 _LONGEST_RECORD = 30_000  # A JPEG has 64 kB for the whole packet.
+_HYPOTHESIS = "A computed hypothesis, not a record of how the subject looks or once looked."
+_INVENTED = "This picture has invented parts, where losses were filled. "
 _PACKET = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
@@ -33,7 +35,8 @@ _PACKET = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 def record(source_type: str, **facts: Any) -> dict[str, Any]:
     """What `write_picture` takes as `xmp`. `source_type` is PAINTED or RECOLORED.
 
-    The facts are settings and hashes, of any type that JSON holds. Give no path.
+    The facts are settings and hashes, of any type that JSON holds. Give no path. A fact called `invented` makes the
+    picture's description say that it has invented parts.
     """
     made = {"tool": _TOOL, "source_type": source_type, **facts}
     if len(json.dumps(made)) > _LONGEST_RECORD:
@@ -75,7 +78,7 @@ def packet(made: Mapping[str, Any] | None, rights: Rights) -> bytes:
     properties = {"xmp:CreatorTool": _TOOL}
     if made:
         properties |= {
-            "dc:description": _text("A computed hypothesis, not a record of how the subject looks or once looked."),
+            "dc:description": _text(_INVENTED * ("invented" in made) + _HYPOTHESIS),
             "Iptc4xmpExt:DigitalSourceType": f"http://cv.iptc.org/newscodes/digitalsourcetype/{made['source_type']}",
             "mogao:Record": escape(dumps(made)),
         }

@@ -8,6 +8,8 @@ from mogao.models.network import Drawing, Encoding, Network
 
 PROMPT = 64
 """The side of a patch of intact paint that is CrossMamba's prompt."""
+RIM = 6
+"""How many pixels deep into a loss the network fills."""
 _LOGITS = 8
 """A drawing's ink times this is the logit of damage."""
 

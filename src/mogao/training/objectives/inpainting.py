@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import ClassVar
 
 import torch
-from pydantic import NonNegativeFloat
+import torch.nn.functional as F
+from pydantic import NonNegativeFloat, NonNegativeInt
 from torch import Tensor
 
-from mogao.conservation.restoration.inference import PROMPT, inpaint
+from mogao.conservation.restoration.inference import PROMPT, RIM, inpaint
 from mogao.errors import MogaoError
 from mogao.models.network import Network
 from mogao.training.objectives.base import Batch, Objective, ObjectiveSettings, Outcome
@@ -19,6 +20,8 @@ class InpaintingSettings(ObjectiveSettings):
 
     absolute: NonNegativeFloat = 3
     root_mean_square: NonNegativeFloat = 7
+    wide_steps: NonNegativeInt = 0
+    """For this many steps the network fills whole losses. Then it fills only their rims, as it does in use."""
 
 
 class WallObjective(Objective):
@@ -39,7 +42,7 @@ class InpaintingObjective(WallObjective):
         self.settings = settings
 
     def losses(self, network: Network, batch: Batch, step: int, generator: torch.Generator) -> Outcome:
-        wall, lost, filled = _filled(network, batch, generator)
+        wall, lost, filled = _filled(network, batch, generator, step < self.settings.wide_steps)
         error, count = filled - wall, 3 * lost.sum((1, 2, 3)) + 1
         absolute, square = (x.sum((1, 2, 3)) / count for x in (error.abs(), error.square()))
         return Outcome(
@@ -54,7 +57,9 @@ class InpaintingObjective(WallObjective):
         return [wall.maximum(lost), filled, wall]
 
 
-def _filled(network: Network, batch: Batch, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+def _filled(
+    network: Network, batch: Batch, generator: torch.Generator, wide: bool = False
+) -> tuple[Tensor, Tensor, Tensor]:
     """The wall, its losses and its fill. Only lost pixels teach, so several shapes are laid on each wall."""
     wall, prompt = wall_and_prompt(batch.content, generator)
     masks = batch.paired(batch.style[:, :1]).contiguous()
@@ -63,5 +68,9 @@ def _filled(network: Network, batch: Batch, generator: torch.Generator) -> tuple
     shapes.append(blots(wall, 6, uniform(wall, 1.2, 2.5, generator), generator) > 0)
     shapes += [bands(wall, uniform(wall, -widest / 2, widest, generator), generator) > 0 for widest in (2, 3, 8)]
     lost = torch.stack(shapes).any(0).to(wall)
+    if not wide:
+        reach = RIM - 2  # A square of this half-width has its corners about `RIM` away.
+        near = F.max_pool2d(1 - lost, (2 * reach + 1, 1), 1, (reach, 0))
+        lost = lost * F.max_pool2d(near, (1, 2 * reach + 1), 1, (0, reach))
     wall = wall.contiguous(memory_format=torch.channels_last)
     return wall, lost, inpaint(network, wall, lost, network.encode(prompt))

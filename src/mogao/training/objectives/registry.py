@@ -3,6 +3,7 @@
 from mogao.training.objectives.base import Objective
 from mogao.training.objectives.brushwork import BrushworkObjective
 from mogao.training.objectives.contours import ContourObjective
+from mogao.training.objectives.detection import DetectionObjective
 from mogao.training.objectives.dh_mamba import PaperObjective
 from mogao.training.objectives.distill import DistillObjective
 from mogao.training.objectives.inpainting import InpaintingObjective
@@ -15,6 +16,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "dh-mamba": PaperObjective,
     "contours": ContourObjective,
     "inpainting": InpaintingObjective,
+    "detection": DetectionObjective,
     "mural": MuralObjective,
     "brushwork": BrushworkObjective,
     "tidy": DistillObjective,

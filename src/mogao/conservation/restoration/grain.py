@@ -1,0 +1,76 @@
+"""The wall's own grain, lent to a fill. A network that is trained for the least error leaves it out."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from mogao.color.filters import blur
+from mogao.conservation.restoration.inference import push_pull
+
+_STEP = 8
+_PATCH = 2 * _STEP
+_DONORS, _NEAREST = 192, 6
+_FINE = 0.5
+"""The blur, in pixels, that parts the grain from the painting. Coarser mottling comes from the halved wall."""
+_OUTLIER = 1.6
+"""A donor's grain is clipped at this many times its mean size, so that no line or speck comes with it."""
+_GAIN = 1.9
+_SHARPEN = 0.7
+"""The network is unsure where a line runs, and draws it softly. This much of the fill's own finest detail is added."""
+_GAPS = 0.05
+"""What a wholly lost donor would cost, as a squared difference of colour."""
+
+
+class Donors(NamedTuple):
+    """Patches of intact paint."""
+
+    looks: Tensor
+    """[n, features]"""
+    cost: Tensor
+    """[n]"""
+    grain: Tensor
+    """[n, 3, _PATCH, _PATCH]"""
+
+
+def find_donors(rgb: Tensor, known: Tensor, generator: torch.Generator) -> Donors:
+    """From pictures [n, 3, h, w], and where they are intact."""
+    planes = torch.cat([rgb * known, known], 1)
+    planes = F.pad(planes, (0, max(_PATCH - rgb.shape[3], 0), 0, max(_PATCH - rgb.shape[2], 0)))
+    windows = planes.unfold(2, _PATCH, 1).unfold(3, _PATCH, 1)
+    n, y, x = (torch.randint(windows.shape[axis], (4 * _DONORS,), generator=generator) for axis in (0, 2, 3))
+    best = windows[n, 3, y, x].sum((1, 2)).argsort(descending=True, stable=True)[:_DONORS]
+    patches = windows[n[best], :, y[best], x[best]]
+    known = patches[:, 3:]
+    soft, small = blur(patches, _FINE), F.avg_pool2d(patches, _STEP // 2)
+    grain = _clipped((patches[:, :3] - soft[:, :3] / soft[:, 3:].clamp(min=1e-6)) * known)
+    looks = push_pull(small[:, :3] / small[:, 3:].clamp(min=1e-6), (small[:, 3:] > 0).float()).flatten(1)
+    return Donors(looks, _GAPS * (1 - known.mean((1, 2, 3))), grain)
+
+
+def with_grain(rgb: Tensor, lost: Tensor, sources: list[Donors], strength: float, generator: torch.Generator) -> Tensor:
+    """Each patch of the fill takes the grain of a donor that looks like it."""
+    donors, (height, width) = Donors(*map(torch.cat, zip(*sources, strict=True))), rgb.shape[2:]
+    padding = _STEP, _STEP + -width % _STEP, _STEP, _STEP + -height % _STEP
+    y, x = F.avg_pool2d(F.pad(lost, padding), _PATCH, _STEP)[0, 0].nonzero().T
+    small = F.avg_pool2d(F.pad(rgb, padding, "replicate"), _STEP // 2)[0]
+    looks = small.unfold(1, 4, 2).unfold(2, 4, 2)[:, y, x].transpose(0, 1).flatten(1)
+    cost = (donors.looks.square().sum(1) - 2 * looks @ donors.looks.T) / looks.shape[1] + donors.cost
+    nearest = cost.topk(_NEAREST, largest=False).indices
+    chosen = nearest.gather(1, torch.randint(_NEAREST, (len(y), 1), generator=generator))[:, 0]
+    # The squares of these windows add up to 1, so the grain is as strong where patches overlap.
+    window = torch.sin((torch.arange(_PATCH) + 0.5) * torch.pi / _PATCH)
+    quarters = (donors.grain * window * window[:, None]).unflatten(3, (2, _STEP)).unflatten(2, (2, _STEP))
+    cells = rgb.new_zeros(small.shape[1] // 2, small.shape[2] // 2, 3, _STEP, _STEP)
+    for down, across in (0, 0), (0, 1), (1, 0), (1, 1):
+        cells[y + down, x + across] += quarters[:, :, down, :, across][chosen]
+    grain = cells.permute(0, 3, 1, 4, 2).flatten(2, 3).flatten(0, 1)[_STEP:, _STEP:][:height, :width]
+    return rgb + _SHARPEN * (rgb - blur(rgb, _FINE)) + _GAIN * strength * grain[None].permute(0, 3, 1, 2)
+
+
+def _clipped(grain: Tensor) -> Tensor:
+    size = grain.abs().mean(1, keepdim=True)
+    limit = _OUTLIER * size.mean((2, 3), keepdim=True)
+    limit = _OUTLIER * size.minimum(limit).mean((2, 3), keepdim=True)
+    return grain * (limit / size.clamp(min=1e-6)).clamp(max=1)
