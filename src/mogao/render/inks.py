@@ -82,7 +82,7 @@ def _fitted(inks: Tensor, sample: Tensor, weights: Tensor) -> tuple[Tensor, Tens
     dark, light = ((weights.log() + end * CHOICE.end_sharpness * sample[0]).softmax(0) @ sample[0] for end in (-1, 1))
     place = (inks[:1] - inks[0].min()) / (inks[0].max() - inks[0].min()).clamp(min=0.2)
     tones = torch.lerp(dark.clamp(max=CHOICE.least_range[0]), light.clamp(min=CHOICE.least_range[1]), place)
-    gain = (CHOICE.chroma * (variance[1:].sum() / (ink_variance[1:].sum() + 1e-6)).sqrt()).clamp(0.1, 1)
+    gain = (CHOICE.chroma * (variance[1:].sum() / (ink_variance[1:].sum() + 1e-6)).sqrt()).clamp(0.1, 1.0)
     sources = start = torch.cat([tones, gain * (inks[1:] - CHOICE.cast * ink_mean[1:]) + CHOICE.cast * mean[1:]])
     favor = torch.zeros_like(even)[:, None]
     for _ in range(CHOICE.steps):
