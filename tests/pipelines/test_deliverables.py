@@ -89,6 +89,8 @@ def test_the_layers_composite_to_the_flat_picture(paint, monkeypatch, options, s
     assert difference(mogao.stylize("a.psd", strength=0), mogao.stylize("a.png", strength=0)) < 0.1
     with Image.open("a.psd") as second:
         assert [layer[0] for layer in second.layers] == [layer.name for layer in document]
+        second.seek(len(document))
+        assert np.array_equal(second, document[-1].topil(apply_icc=False))
         assert second.info["icc_profile"] == flat.info["icc_profile"]
 
 

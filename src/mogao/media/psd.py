@@ -26,6 +26,7 @@ from mogao.media.writing import output_dpi, output_profile
 from mogao.storage import PathLike
 
 _MOST_BYTES = 2**31  # of a PSD that Photoshop opens
+_LONGEST_RUN = 128  # in PackBits
 _CHANNELS = ChannelID.CHANNEL_0, ChannelID.CHANNEL_1, ChannelID.CHANNEL_2, ChannelID.TRANSPARENCY_MASK
 
 LayerStrip = tuple[np.ndarray, Mapping[str, np.ndarray]]
@@ -39,10 +40,17 @@ class _Channel:
         self.file, self.table, self._version = file, bytearray(), version
 
     def append(self, plane: np.ndarray) -> None:
-        rows, width = plane.shape
-        packed = memoryview(compress(plane.tobytes(), Compression.RLE, width, rows, 8, self._version))
-        self.table += packed[: 2 * self._version * rows]
-        self.file.write(packed[2 * self._version * rows :])
+        """A channel's length is kept even, or Pillow would lose its place among the layers."""
+        (rows, width), entry = plane.shape, 2 * self._version
+        packed = compress(plane.tobytes(), Compression.RLE, width, rows, 8, self._version)
+        table, data = packed[: entry * rows], packed[entry * rows :]
+        if len(data) % 2:  # The last row is written as literals instead, in as many runs as make the length even.
+            data, runs = data[: -int.from_bytes(table[-entry:])], -(-width // _LONGEST_RUN)
+            parts = np.array_split(plane[-1], runs + (len(data) + width + runs) % 2)
+            row = b"".join(bytes([len(part) - 1]) + part.tobytes() for part in parts)
+            table, data = table[:-entry] + len(row).to_bytes(entry), data + row
+        self.table += table
+        self.file.write(data)
 
     def __len__(self) -> int:
         return len(self.table) + self.file.tell()
