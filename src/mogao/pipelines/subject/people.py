@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
-from PIL import Image
+from PIL import Image, ImageFilter
 from torch import Tensor
 
 from mogao.color.filters import blur
@@ -21,12 +21,15 @@ class Outline(NamedTuple):
     """Lengths are in pixels, or in radii of the head where that is said."""
 
     bust: tuple[float, float, float] = (3.5, 2.2, 4.8)  # a closer crop's reach, in radii: aside, up and down
-    body_margin: float = 0.15  # round a silhouette, for another closer crop
-    closer_weight: float = 2.0  # of such a crop, against the whole photo's 1
-    fade: float = 0.2  # the share of its side over which a crop fades out
+    bust_weight: float = 4.0  # of that crop round the head, against the whole photo's 1
+    head_reach: tuple[float, float] = (1.5, 2.2)  # It fades out between these radii.
+    body_margin: float = 0.15  # round a silhouette, for another closer crop,
+    body_weight: float = 2.0
+    body_reach: float = 0.3  # which fades out about this many radii from it
     pose_adds: float = 0.62  # how far the silhouettes are followed where they see more than the segmenter,
-    pose_removes: float = 0.42  # and where they see less
-    close_up: float = 0.3  # They count for nothing where a head's radius is this share of the photo's side.
+    pose_removes: float = 0.42  # where they see less,
+    pose_trims: float = 0.7  # and where they see less round their own heads, at which the segmenter leaves scraps
+    close_up: float = 0.2  # They count for nothing where a head's radius is this share of the photo's side.
     doubt: float = 2.0  # how far the networks' border may be out,
     head_doubt: float = 0.025  # and how much more, in radii of the smallest head
     color_reach: float = 10.0  # Each side's colour is its mean within about this distance.
@@ -60,43 +63,51 @@ def find_people(photo: Image.Image, expected: Sequence[Head] = ()) -> People | N
 
 def _with_closer_crops(photo: Image.Image, whole: np.ndarray, figures: Sequence[Figure]) -> np.ndarray:
     total, weights = whole.copy(), np.ones_like(whole)
-    for box in _closer_crops(figures, photo.size):
-        left, top, right, bottom = box
-        if 0 < (right - left) * (bottom - top) < whole.size:
-            weight = (
-                OUTLINE.closer_weight * _fading(top, bottom, photo.height)[:, None] * _fading(left, right, photo.width)
-            )
-            total[_slices(box)] += weight * segment(photo, box)
-            weights[_slices(box)] += weight
+    for figure in figures:
+        for box, weight in _closer_crops(figure, photo.size):
+            if 0 < weight.size < whole.size:
+                total[_slices(box)] += weight * segment(photo, box)
+                weights[_slices(box)] += weight
     return total / weights
 
 
-def _closer_crops(figures: Sequence[Figure], size: tuple[int, int]) -> Iterator[Box]:
-    for head, silhouette in figures:
-        yield _box(head, size, *OUTLINE.bust)
-        if silhouette is not None and (box := bounds(silhouette > 0.5)):
-            margin = OUTLINE.body_margin * max(box[2] - box[0], box[3] - box[1])
-            yield _clipped(box + margin * np.array([-1, -1, 1, 1]), size)
+def _closer_crops(figure: Figure, size: tuple[int, int]) -> Iterator[tuple[Box, np.ndarray]]:
+    """Each has weight only near its own figure, since the segmenter drops a neighbour whom the crop cuts through."""
+    head, silhouette = figure
+    bust, by_head = _bust(head, size)
+    yield bust, OUTLINE.bust_weight * by_head
+    if silhouette is not None and (box := bounds(silhouette > 0.5)):
+        margin = OUTLINE.body_margin * max(box[2] - box[0], box[3] - box[1])
+        box = _clipped(box + margin * np.array([-1, -1, 1, 1]), size)
+        spread = ImageFilter.GaussianBlur(OUTLINE.body_reach * head.radius)
+        nearness = np.asarray(Image.fromarray((255 * silhouette[_slices(box)]).astype(np.uint8)).filter(spread)) / 255
+        yield box, OUTLINE.body_weight * (3 * nearness).clip(max=1)
 
 
-def _fading(start: int, stop: int, length: int) -> np.ndarray:
-    """A crop's weight along one axis. It does not fade at the photo's own border."""
-    ramp = np.minimum((np.arange(stop - start, dtype=np.float32) + 0.5) / (stop - start) / OUTLINE.fade, 1)
-    return np.ones_like(ramp) * (ramp if start else 1) * (ramp[::-1] if stop < length else 1)
+def _bust(head: Head, size: tuple[int, int]) -> tuple[Box, np.ndarray]:
+    """A box, and in it, 1 round the head and 0 further off."""
+    box, (near, far) = _box(head, size, *OUTLINE.bust), OUTLINE.head_reach
+    y, x = np.ogrid[_slices(box)]
+    away = np.hypot(x - head.center.real, y - head.center.imag) / head.radius
+    return box, ((far - away) / (far - near)).clip(0, 1)
 
 
 def _with_silhouettes(segmented: np.ndarray, figures: Sequence[Figure]) -> np.ndarray:
     """The pose network knows limbs better, and the segmenter heads. It alone speaks for a figure with no pose."""
     posed, size = np.zeros_like(segmented), (segmented.shape[1], segmented.shape[0])
+    removes = np.full_like(segmented, OUTLINE.pose_removes)
     for head, silhouette in figures:
         if silhouette is None:
             below = _slices(_box(head, size, *OUTLINE.bust[:2], math.inf))
             posed[below] = np.maximum(posed[below], segmented[below])
         else:
             np.maximum(posed, silhouette, out=posed)
+            bust, by_head = _bust(head, size)
+            above_chin = np.arange(bust[1], bust[3])[:, None] < head.center.imag + head.radius / 2
+            removes[_slices(bust)] = np.maximum(removes[_slices(bust)], OUTLINE.pose_trims * by_head * above_chin)
     nearness = max(head.radius for head, _ in figures) / math.sqrt(segmented.size) / OUTLINE.close_up
     change = (posed - segmented) * min(max(2 - 2 * nearness, 0), 1)
-    return segmented + OUTLINE.pose_adds * change.clip(min=0) + OUTLINE.pose_removes * change.clip(max=0)
+    return segmented + OUTLINE.pose_adds * change.clip(min=0) + removes * change.clip(max=0)
 
 
 def _snapped(belief: np.ndarray, pixels: np.ndarray, doubt: float) -> np.ndarray:
