@@ -172,4 +172,5 @@ def _band_pigments(pigments: Tensor, ground: Tensor | None) -> list[Tensor]:
 
 def _apart(colors: Tensor, others: Tensor) -> Tensor:
     """[count, 3] and [others, 3] in RGB -> [count, others]."""
-    return torch.cdist(*((IMPORTANCE * (TO_OPPONENT @ rgb.T)).T for rgb in (colors, others)))
+    first, second = ((IMPORTANCE * (TO_OPPONENT @ rgb.T)).T for rgb in (colors, others))
+    return torch.cdist(first, second)

@@ -27,4 +27,4 @@ def bounds(region: np.ndarray) -> Box | None:
 def overlap(one: np.ndarray, other: np.ndarray) -> float:
     """The intersection over the union of where two planes are above a half."""
     one, other = one > 0.5, other > 0.5
-    return float(np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1))
+    return int(np.count_nonzero(one & other)) / max(int(np.count_nonzero(one | other)), 1)

@@ -31,7 +31,8 @@ def convert(source: Path, target: Path, outputs: Sequence[int]) -> None:
     model = schema.ModelT.InitFromPackedBuf(source.read_bytes())
     graph, steps = model.subgraphs[0], []
     constant = _constants(source, model)
-    names, weights = {graph.inputs[0]: "input"}, {}
+    names = {graph.inputs[0]: "input"}
+    weights: dict[str, torch.Tensor] = {}
     needed = {graph.outputs[i] for i in outputs}
     for operator in reversed(graph.operators):
         needed.update(operator.inputs if operator.outputs[0] in needed else ())
