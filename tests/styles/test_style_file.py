@@ -59,7 +59,7 @@ def test_what_the_first_release_stored_draws_as_it_did_in_its_own_pigments(name,
 
     plain, colored = np.split(np.array(Image.open(KEPT / f"{name}.png")), 2)
     stylizer, other = Stylizer(model), {"picture": "trained", "trained": "picture"}[style]
-    right, wrong = (stylizer(PHOTO, KEPT / f"{each}.mogao", brush=2, color=0) for each in (style, other))
+    right, wrong = (stylizer(PHOTO, KEPT / f"{each}.mogao", brush=2, color=0, wear=0.15) for each in (style, other))
     assert apart(marks(right), marks(plain)) < apart(marks(wrong), marks(plain)) / 6
     right, wrong = (srgb_to_lab(paint(stylizer, each))[..., 1:] for each in (KEPT / f"{style}.mogao", "dunhuang"))
     assert apart(right, srgb_to_lab(colored)[..., 1:]) < 0.6 * apart(wrong, srgb_to_lab(colored)[..., 1:])

@@ -42,6 +42,7 @@ class WallReading(NamedTuple):
     mottled: Ramp = Ramp(0, 0.013)
     mottle_as_strokes: float = 0.65  # In mixed paint this share of the grain is brushwork, and not the wall.
     worn: Ramp = Ramp(0, 0.028)
+    most_wear: float = 0.65  # A style picture never asks for a ruin.
     cracked: Ramp = Ramp(0.005, 0.035)  # by the share of dark contour
     red_earth: tuple[float, float, float] = (0.6, 0.22, 0.13)  # A fine line of this shows on dark and light alike.
     red_share: float = 0.6
@@ -102,7 +103,7 @@ def _surface(palette: Palette, grain: float, contours: float, mixed: float) -> S
     wall, chroma = (1 - mixed) * WALL.plastered(grain), float(palette.pigments.diff(dim=1).abs().max())
     red = WALL.red_share * wall * (1 - WALL.heavy_black * LINE.heavy(contours)) * WALL.colored(chroma)
     mottle = WALL.mottled(grain) * (1 - WALL.mottle_as_strokes * mixed)
-    wear = wall * WALL.worn(grain) * WALL.cracked(contours)
+    wear = WALL.most_wear * wall * WALL.worn(grain) * WALL.cracked(contours)
     return Surface.of((0.8 * dark).lerp(torch.tensor(WALL.red_earth), red), plaster, mottle, wear)
 
 

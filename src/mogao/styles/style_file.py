@@ -15,6 +15,7 @@ from mogao.models.weights import assemble, load_weights
 from mogao.render.layers import Surface
 from mogao.render.stroke_texture import TEXTURE_SIDE, make_stroke_texture
 from mogao.storage import file_hash
+from mogao.styles.analysis import WALL
 from mogao.styles.quilt import make_quilt
 from mogao.styles.spec import StyleSpec
 
@@ -75,3 +76,4 @@ def _migrate(tensors: dict[str, Tensor], style: dict[str, Any]) -> None:
     """From format 1, which 0.3.0 wrote."""
     tensors["source_colors"], tensors["transport_strength"] = tensors.pop("subjects"), tensors.pop("insistence")
     style["params"] = style.pop("manner")
+    style["surface"]["wear"] *= WALL.most_wear  # Its greatest wear was far from a ruin.

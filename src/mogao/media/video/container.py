@@ -21,7 +21,7 @@ def opened(path: PathLike) -> Iterator[InputContainer]:
     check_readable(path)
     options = {"format_whitelist": _DEMUXERS}
     try:
-        container = av.open(f"file:{path}", container_options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", container_options=options)
     except av.FFmpegError as error:
         raise MogaoError(f"cannot read {path}: it is not a video, or it is cut off before its index") from error
     with container:
