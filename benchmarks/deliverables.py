@@ -2,6 +2,7 @@
 
 python benchmarks/deliverables.py print      each format in a process of its own
 python benchmarks/deliverables.py curves     needs Chromium
+python benchmarks/deliverables.py graph      a screen print in ONNX Runtime, against the library's
 """
 
 import io
@@ -52,6 +53,23 @@ def curves(size: int = 1024) -> None:
             difference = delta_e(srgb_to_lab(drawn), srgb_to_lab(flat)).mean()
             exact = sum((inked == list(bytes.fromhex(ink))).all(2).mean() for ink in INKS.split(","))
             print(f"| {name} | {style} | {output.stat().st_size / 1e6:.1f} | {difference:.1f} | {exact:.0%} |")
+
+
+@app.command()
+def graph() -> None:
+    import onnxruntime
+
+    import mogao
+    from mogao.color.spaces import delta_e, srgb_to_lab
+
+    with tempfile.TemporaryDirectory() as folder:
+        mogao.export_onnx(Path(folder, "a.onnx"), palette=INKS)
+        session = onnxruntime.InferenceSession(Path(folder, "a.onnx"))
+    for size in (512, 512), (301, 200), (60, 90):
+        photo = np.asarray(Image.open(SAMPLES / "astronaut.jpg").resize(size), np.float32) / 255
+        painted = session.run(None, {"photo": photo.transpose(2, 0, 1)[None]})[0][0].transpose(1, 2, 0)
+        difference = delta_e(srgb_to_lab(painted), srgb_to_lab(mogao.stylize(photo, palette=INKS))).mean()
+        print(f"{size[0]} × {size[1]}: mean ΔE2000 {difference:.2f}")
 
 
 if __name__ == "__main__":

@@ -124,6 +124,13 @@ def test_a_browser_draws_the_curves_as_the_unworn_picture(paint, browse, options
         assert list(found) == [*(f"pigment-{ink}" for ink in INKS.split(",")[::-1]), "line"]
 
 
+def test_a_halo_is_among_the_grounds_shapes(paint, browse):
+    options = {"ground": "a03020", "halo": True}
+    flat = Image.open(paint("a.png", wear=0, **options))
+    assert difference(browse(paint("a.svg", **options), flat.size), flat) < 4
+    assert sum(name.startswith("ground") for name in groups("a.svg")) >= 3
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

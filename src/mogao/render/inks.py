@@ -17,7 +17,7 @@ from mogao.render.separation import enlarged, nearness_to, weighted_colors
 class InkChoice(NamedTuple):
     """How a painting's colours are shared among the inks."""
 
-    sample_side: int = 64
+    sample_side: int = 128
     end_sharpness: float = 14  # how closely the painting's range of tones keeps to its darkest and lightest places
     least_range: tuple[float, float] = (0.35, 0.65)  # That range holds these, so that a night stays dark.
     cast: float = 0.6  # the share of the difference in mean chroma, between painting and inks, that is passed over
@@ -40,7 +40,8 @@ class People(NamedTuple):
     skin_shade: float = 1.1  # A face chooses its ink as if it were this much lighter,
     hair_shade: float = 0.85  # and hair darker, so that the two stand apart.
     feature_reach: float = 4.0  # A feature is darker than the skin within about this many pixels,
-    feature_depths: tuple[float, float] = (0.04, 0.24)  # by this share at least, and by this much for the darkest ink.
+    feature_depths: tuple[float, float] = (0.04, 0.22)  # by this share at least, and by this much for the darkest ink.
+    lips: float = 0.7  # Redness counts as this much darkness there.
     brightest: float = 1.15  # Skin is taken as no lighter than this times its mean, or a backdrop would outline it.
     dark_penalty: float = 4.0  # against the line's own ink on a face, as a squared distance,
     cool_penalty: float = 0.12  # and against a green or blue one on a person
@@ -69,7 +70,8 @@ def share_inks(inks: Tensor, skin: Tensor, hair: Tensor, picture: Tensor, weight
         )
         source = enlarged(F.conv2d(chosen[None], sources[..., None, None]), colors)
         evened = evened.lerp(source, on * _is_like(colors, enlarged(mean, colors), evenness))
-    light = colors[:, :1].minimum(PEOPLE.brightest * enlarged(mean[:, :1], colors))
+    light, usual = (x[:, :1] - PEOPLE.lips * x[:, 2:] for x in (colors, mean))
+    light = light.minimum(PEOPLE.brightest * enlarged(usual, colors))
     evened = evened.lerp(sources[:, :1, None], _features(light) * enlarged(skin, colors).square())
     person = on_skin.maximum(on_hair)
     return inks, nearness_to(evened, sources) + (1 - person) * favor[..., None] - person * cool
@@ -119,4 +121,4 @@ def _is_like(colors: Tensor, mean: Tensor, evenness: float) -> Tensor:
 
 def _features(light: Tensor) -> Tensor:
     around, (least, most) = blur(light, PEOPLE.feature_reach), PEOPLE.feature_depths
-    return (((around - light) / (around + 0.1) - least) / (most - least)).clamp(0, 1)
+    return (((around - light) / (around.relu() + 0.1) - least) / (most - least)).clamp(0, 1)

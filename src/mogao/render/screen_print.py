@@ -38,7 +38,7 @@ class ScreenPrint:
         choose = partial(share_inks, self.inks, *(parts.class_map(layers, name) for name in ("skin", "hair")))
         self.separations = separate(layers, settings, choose, partial(nearest, self.inks), BOLD)
         self.fields = torch.stack([one.fields for one in self.separations]).sum(0)
-        planes = torch.cat([self._mixed(self.fields), self.line], 1)
+        planes = torch.cat([self._mixed(self.fields.pow(4)), self.line], 1)
         self._layers = parts.in_colors(layers, planes, self.inks[0], self.inks[-1])
         first, second = self.fields.topk(2, 1).values.split(1, 1)
         from_border = ((first - second) / _SLOPE).minimum(self.line.abs() / CONTOURS.slope)
@@ -74,11 +74,11 @@ class ScreenPrint:
     def _flat(self, size: Shape, rows: range | None) -> Tensor:
         fields = _enlarged(self.fields, size, rows)
         shares = (1 + (fields - fields.amax(1, keepdim=True)) * (2 * self._steepness(size) / _SLOPE)).clamp(min=0)
-        shapes = self._mixed(shares / shares.sum(1, keepdim=True))
+        shapes = self._mixed(shares)
         return shapes.lerp(self.inks[0, :, None, None], self.line_coverage(size, rows))
 
     def _mixed(self, shares: Tensor) -> Tensor:
-        return F.conv2d(shares, self.inks.T[..., None, None])
+        return F.conv2d(shares / shares.sum(1, keepdim=True), self.inks.T[..., None, None])
 
     def _steepness(self, size: Shape) -> Tensor:
         """How many widths of an edge go into a pixel of the drawing."""

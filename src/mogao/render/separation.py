@@ -125,7 +125,7 @@ def own_pigments(skin: Tensor, picture: Tensor, weights: Tensor) -> tuple[Tensor
     weights = weights * _flatness(picture) * (1 + PIGMENTS.skin * enlarged(skin, picture))
     running = (weights + 1e-9).flatten().double().cumsum(0)
     taken = torch.searchsorted(running, (torch.arange(PIGMENTS.samples) + 0.5) / PIGMENTS.samples * running[-1])
-    rgb, colors = picture[0].flatten(1)[:, taken], weighted_colors(picture)[0].flatten(1)[:, taken]
+    rgb, colors = picture[0].flatten(1)[:, taken], weighted_colors(picture)[0].flatten(1)[:, taken].double()
     centers = cluster_colors(colors.T.numpy(), PIGMENTS.most).colors
     for _ in range(PIGMENTS.steps):
         is_copy = np.tril(squared_distances(centers, centers) < PIGMENTS.alike**2, -1).any(1)
