@@ -26,7 +26,7 @@ def clip(tmp_path, scene):
         with av.open(f"file:{tmp_path / name}", "w", container_options=options) as file:
             file.metadata.update(copyright="© Owner", location="+40.04+094.80/")
             video = file.add_stream(codec, 25, {"crf": "8", "preset": "veryfast"}, time_base=TICK)
-            video.height, video.width = frames[0].shape[:2]
+            video.cctx.height, video.cctx.width = frames[0].shape[:2]
             for tag, value in ({"pix_fmt": "yuv444p", "colorspace": 1, "color_range": 1} | tags).items():
                 setattr(video.codec_context, tag, value)
             if matrix:
@@ -39,7 +39,9 @@ def clip(tmp_path, scene):
                 file.mux([*track.encode(tone), *track.encode()])
             for pixels, time in zip(frames, times, strict=True):
                 frame = av.VideoFrame.from_ndarray(pixels, "rgb24" if pixels.dtype == np.uint8 else "rgb48le")
-                frame = frame.reformat(format=video.pix_fmt, dst_colorspace=space, dst_color_range=video.color_range)
+                frame = frame.reformat(
+                    format=video.cctx.pix_fmt, dst_colorspace=space, dst_color_range=video.cctx.color_range
+                )
                 frame.pts, frame.time_base = time, TICK
                 file.mux(video.encode(frame))
             file.mux(video.encode())

@@ -123,7 +123,7 @@ def open_video(path: PathLike) -> Video:
     path = Path(path)
     with opened(path) as container:
         stream = picture_stream(container, path)
-        check_video_size(path, stream.width, stream.height)
+        check_video_size(path, stream.cctx.width, stream.cctx.height)
         # FFmpeg joins a GIF's frame to the one before if it has no duration, and shows only that one.
         if container.format.name == "gif" and _count_packets(path) < stream.frames:
             raise MogaoError(f"cannot read {path}: some of its frames have no duration; save it again with durations")

@@ -39,9 +39,9 @@ class Sound:
                 copy = output.add_stream_from_template(track)
                 tracks.append(_copied(video, track.index, copy))
             else:
-                layout = _LAYOUTS.get(track.channels, "stereo")
+                layout = _LAYOUTS.get(track.cctx.channels, "stereo")
                 copy = output.add_stream(kind.sound_encoder, _RATE, layout=layout)  # type: ignore[assignment]
-                copy.bit_rate = 96_000 * copy.channels
+                copy.cctx.bit_rate = 96_000 * copy.cctx.channels
                 tracks.append(_encoded(video, track.index, copy))
             copy.metadata["language"], copy.disposition = track.language or "und", track.disposition
         self._written: Fraction | float = -math.inf
@@ -127,8 +127,8 @@ def _decoded(video: Video, run: Iterator[av.Packet]) -> Iterator[av.AudioFrame]:
 
 def _encoded(video: Video, index: int, copy: av.AudioStream) -> Iterator[av.Packet]:
     count = 0
-    for samples in _placed(_stretches(video, index), copy.layout):
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", copy.layout.name)
+    for samples in _placed(_stretches(video, index), copy.cctx.layout):
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", copy.cctx.layout.name)
         frame.sample_rate, frame.pts, frame.time_base = _RATE, count, Fraction(1, _RATE)
         count += frame.samples
         yield from copy.encode(frame)

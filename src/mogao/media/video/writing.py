@@ -103,18 +103,18 @@ class _Encoder:
         options = kind.options if like.timeline.is_steady else kind.options | {"bf": "0"}
         stream = output.add_stream(kind.encoder, like.rate, options, time_base=self._time_base)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.thread_type = width, height, "AUTO"
+        stream.cctx.width, stream.cctx.height, stream.cctx.thread_type = width, height, "AUTO"
         stream.codec_context.sample_aspect_ratio = shape
         self._output, self._stream = output, stream
         self._keeps_alpha = like.has_alpha and kind in (formats.GIF, formats.WEBM)
         self._converter, self._palette = VideoReformatter(), None
         self._durations: dict[int | None, int] = {}
         if kind is formats.GIF:
-            stream.pix_fmt, self._palette = "pal8", _palette_filter(stream)
+            stream.cctx.pix_fmt, self._palette = "pal8", _palette_filter(stream)
         else:
-            stream.pix_fmt = "yuva420p" if self._keeps_alpha else "yuv420p"
-            stream.color_primaries, stream.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
-            stream.colorspace, stream.color_range = Colorspace.ITU709, ColorRange.MPEG
+            stream.cctx.pix_fmt = "yuva420p" if self._keeps_alpha else "yuv420p"
+            stream.cctx.color_primaries, stream.cctx.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+            stream.cctx.colorspace, stream.cctx.color_range = Colorspace.ITU709, ColorRange.MPEG
 
     def write(self, frame: Frame | None) -> None:
         """None writes what the encoder has held back."""
@@ -130,14 +130,14 @@ class _Encoder:
             pixels = np.pad(pixels, self._padding, "edge")
         picture = av.VideoFrame.from_ndarray(pixels, "rgb24" if pixels.shape[2] == 3 else "rgba")
         picture.pts, picture.time_base, self._durations[frame.pts] = frame.pts, self._time_base, frame.duration
-        size = self._stream.width, self._stream.height
+        size = self._stream.cctx.width, self._stream.cctx.height
         if self._palette:
             self._palette.vpush(self._converter.reformat(picture, *size, "bgra", interpolation=PRECISE))
             return self._palette.vpull()
         return self._converter.reformat(
             picture,
             *size,
-            self._stream.pix_fmt,
+            self._stream.cctx.pix_fmt,
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
             interpolation=PRECISE,
@@ -147,7 +147,9 @@ class _Encoder:
 def _palette_filter(stream: av.VideoStream) -> av.filter.Graph:
     """Each frame gets its own 256 colours. The wall's grain does the work of a dither, which would crawl."""
     graph = av.filter.Graph()
-    source = graph.add_buffer(width=stream.width, height=stream.height, format="bgra", time_base=stream.time_base)
+    source = graph.add_buffer(
+        width=stream.cctx.width, height=stream.cctx.height, format="bgra", time_base=stream.time_base
+    )
     split, choose = graph.add("split"), graph.add("palettegen", "stats_mode=single")
     use = graph.add("paletteuse", "new=1:dither=none")
     graph.link_nodes(source, split, use, graph.add("buffersink"))
