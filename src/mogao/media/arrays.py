@@ -53,7 +53,13 @@ def as_picture(source: PictureLike) -> Picture:
     raise MogaoError(f"a picture is a path, a PIL picture or an array, not {type(source).__name__}")
 
 
-def same_kind(source: PictureLike, strips: Iterable[tuple[int, np.ndarray]], like: Picture, size: vips.Size) -> Any:
+def same_kind(
+    source: PictureLike,
+    strips: Iterable[tuple[int, np.ndarray]],
+    like: Picture,
+    size: vips.Size,
+    dpi: int | None = None,
+) -> Any:
     """Join strips into an array of the type of `source` if that is an array, and into a PIL picture otherwise.
 
     `like` is `as_picture(source)`. Grey comes back as RGB. PIL holds colour in 8 bits only, and gets it in sRGB,
@@ -64,7 +70,8 @@ def same_kind(source: PictureLike, strips: Iterable[tuple[int, np.ndarray]], lik
         return pixels.astype(source.dtype, copy=False) if source.dtype.kind == "f" else pixels
     picture = Image.fromarray(profiles.to_8_bits(profiles.to_srgb(pixels, like.profile)))
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes() if like.profile else like.space.kept
-    picture.info.update({key: value for key, value in [("icc_profile", profile), ("dpi", like.dpi)] if value})
+    tags = {"icc_profile": profile, "dpi": (dpi, dpi) if dpi else like.dpi}
+    picture.info.update({key: value for key, value in tags.items() if value})
     return picture
 
 

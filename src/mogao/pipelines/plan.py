@@ -35,7 +35,7 @@ def is_folder_run(inputs: Sequence[PathLike], output: PathLike) -> bool:
 def plan(inputs: Sequence[PathLike], folder: PathLike, pyramid: bool = False) -> list[Task]:
     """Mirror files and folders inside `folder`. Where there are several inputs, each folder keeps its own name."""
     folder = Path(folder)
-    if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in _SUFFIXES):
+    if not folder.is_dir() and (folder.exists() or folder.suffix.lower() in _SUFFIXES | formats.LAYERED.keys()):
         raise MogaoError(f"the output for a folder or several pictures must be a folder, not {folder}")
     found = {given: find_pictures(given) for given in map(Path, inputs) if _is_folder(given)}
     tasks: dict[Path, Path] = {}

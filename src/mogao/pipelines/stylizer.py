@@ -72,7 +72,7 @@ class Stylizer:
         def paint(source: PictureLike, *styles_and_masks: Any) -> Any:
             picture, styles = as_picture(source), map(self.style, styles_and_masks[::2])
             strips = paint_strips(picture, list(zip(styles, styles_and_masks[1::2], strict=True)), settings)
-            return same_kind(source, strips, picture, painted_size(picture.size, settings))
+            return same_kind(source, strips, picture, painted_size(picture.size, settings), settings.resolution)
 
         regions = checked_regions(regions)
         for _, mask in regions:
