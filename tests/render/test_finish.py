@@ -5,9 +5,10 @@ import torch.nn.functional as F
 
 from mogao.pipelines.canvas import Canvas
 from mogao.render import finish, finish_fused
+from mogao.render.contours import CONTOURS
 from mogao.render.layers import RenderLayers, Surface
 from mogao.render.pigments import GRID
-from mogao.render.wall import CRACKS, IDENTITY, UNIT, WALL_SIDE, Similarity, wall
+from mogao.render.wall import IDENTITY, UNIT, Similarity, wall
 from mogao.settings import Settings
 
 WORN = Surface(0.2, 0.1, 0.1, 0.9, 0.8, 0.7, mottle=0.8, wear=0.9)
@@ -36,7 +37,7 @@ def bare(planes):
     ],
 )
 def test_the_fused_finish_equals_the_reference(drawn, size, options, placement):
-    layers = random_layers(*drawn, batch=2, placement=placement)
+    layers = random_layers(*drawn, batch=2, placement=placement).worn(None, seed=len(options))
     wanted, made = (backend.finish(layers, size, **options) for backend in (finish, finish_fused))
     assert made.shape == wanted.shape
     assert (made - wanted).abs().max() < 1 / 255
@@ -74,6 +75,28 @@ def test_a_line_stays_crisp_when_enlarged():
     assert ((row > 0.25) & (row < 0.9)).sum() <= 5  # against 8 pixels to each of the drawing's
 
 
+@pytest.mark.parametrize("wear", [0, 0.55])
+def test_at_the_zoom_of_a_poster_the_edge_of_a_line_is_at_most_three_pixels(wear):
+    planes = torch.ones(1, 4, 8, 16)
+    planes[:, 3] = CONTOURS.slope * (torch.arange(16) - 7.5)
+    layers = bare(planes)._replace(surface=torch.tensor([[0, 0, 0, 1, 1, 1, 0.75, 0.55]])).worn(wear)
+    profile = finish_fused.finish(layers, (96, 192))[0, 1].mean(0)  # The mean of the rows includes the raggedness.
+    paper, ink = profile[70:90].mean(), profile[102:122].mean()
+    share = (profile[90:102] - ink) / (paper - ink)
+    assert 1 <= ((share > 0.1) & (share < 0.9)).sum() <= 3
+
+
+def test_cropped_planes_and_any_width_give_the_same_pixels():
+    layers = random_layers(9, 40)
+    whole = layers.planes.contiguous(memory_format=torch.channels_last)
+    for width in 2, 15, 16, 17, 33:
+        crop = whole[..., :7, :width]
+        made, wanted = (
+            backend.finish(layers._replace(planes=crop, plain=crop), (7, width)) for backend in (finish_fused, finish)
+        )
+        assert (made - wanted).abs().max() < 1 / 255
+
+
 def test_a_drawing_that_is_not_finite_stays_in_range():
     layers = random_layers(8, 8)
     layers.planes[0, :, 2:4] = torch.nan
@@ -82,8 +105,11 @@ def test_a_drawing_that_is_not_finite_stays_in_range():
     assert ((made >= 0) & (made <= 1)).all()
 
 
-def test_the_wall_has_no_seam():
-    planes = np.delete(wall()[:WALL_SIDE, :WALL_SIDE], CRACKS, 2) / UNIT
+@pytest.mark.parametrize("name", ["detail", "patches"])
+def test_the_wall_has_no_seam(name):
+    tile = getattr(wall(), name)
+    assert np.array_equal(tile[0], tile[-1]) and np.array_equal(tile[:, 0], tile[:, -1])
+    planes = tile[:-1, :-1, : 3 if name == "detail" else 4] / UNIT
     np.testing.assert_allclose(planes.std((0, 1)), 1, atol=0.05)
     for axis in (0, 1):
         steps = np.abs(planes - np.roll(planes, 1, axis)).mean(1 - axis)

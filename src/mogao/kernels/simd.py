@@ -1,20 +1,22 @@
 """A vector of 16 float32 values for Numba kernels. LLVM lowers it to AVX-512, AVX2 or NEON.
 
-Vectors have `+ - * /` and unary minus. Wherever a vector is expected, a number stands for 16 copies of itself.
+Vectors have `+ - * /`, unary minus, and a tensor's `abs`, `floor`, `clamp`, `minimum` and `lerp`, so that a `formula`
+can serve PyTorch and a kernel alike. Wherever a vector is expected, a number stands for 16 copies of itself.
 `load` and `store` take a C-contiguous float32 array of any shape and a flat offset, and check no bounds.
 """
 
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, overload_method, register_jitable, register_model, type_callable
 
 LANES = 16
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 intrinsic: Callable[[Any], Any] = extending.intrinsic  # its stubs mistake the builder's arguments for the caller's
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
@@ -50,6 +52,7 @@ def _lanewise(emit: Callable[..., ir.Value]) -> Any:
     by_arity = {
         1: lambda _, a: (vector(a), generate),
         2: lambda _, a, b: (vector(a, b), generate),
+        3: lambda _, a, b, c: (vector(a, b, c), generate),
         4: lambda _, a, b, c, d: (vector(a, b, c, d), generate),
     }
     return intrinsic(by_arity[emit.__code__.co_argcount - 1])
@@ -89,13 +92,18 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     return (types.void(array, types.int64, vector), generate) if _is_flat(array) else None
 
 
+def emit_prefetch(builder: ir.IRBuilder, pointer: ir.Value) -> None:
+    """For an intrinsic. The pointer may be out of bounds."""
+    address = builder.bitcast(pointer, cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+
+
 @intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Start to bring `array.flat[offset]` into the cache."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *values[:2]), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+        emit_prefetch(builder, _address(context, builder, array, *values[:2]))
 
     return (types.void(array, types.int64), generate) if _is_flat(array) else None
 
@@ -165,6 +173,27 @@ def exp2m1(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
 splat = _lanewise(lambda builder, x: x)
 where_less = _lanewise(_where_less)  # (a, b, then, otherwise)
 absolute = _lanewise(lambda builder, x: _call(builder, f"llvm.fabs.v{LANES}f32", _FLOATS, x))
+_floor = _lanewise(lambda builder, x: _call(builder, f"llvm.floor.v{LANES}f32", _FLOATS, x))
+
+
+@_lanewise
+def _clamp(builder: ir.IRBuilder, x: ir.Value, low: ir.Value, high: ir.Value) -> ir.Value:
+    """NaN gives `low`, so that a clamped place is always in bounds."""
+    x = _where_less(builder, low, x, x, low)
+    return _where_less(builder, x, high, x, high)
+
+
+overload_method(_Vector, "abs")(lambda x: lambda x: absolute(x))
+overload_method(_Vector, "floor")(lambda x: lambda x: _floor(x))
+overload_method(_Vector, "clamp")(lambda x, low, high: lambda x, low, high: _clamp(x, low, high))
+overload_method(_Vector, "lerp")(lambda x, end, share: lambda x, end, share: x + share * (end - x))
+overload_method(_Vector, "minimum")(lambda x, y: lambda x, y: where_less(x, y, x, y))
+
+
+def formula(function: _Function) -> _Function:
+    """Leave a function as it is for Python, and let kernels inline it. It may not make an array."""
+    register_jitable(forceinline=True, _nrt=False, error_model="numpy")(function)
+    return function
 
 
 def _define_operator(function: Callable[..., Any], instruction: str) -> None:

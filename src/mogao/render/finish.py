@@ -1,54 +1,31 @@
-"""From layers to finished pixels at any size: pigment, ink and a worn wall. This is the reference back end.
+"""From layers to finished pixels at any size. This back end, the reference, samples what `weathering` needs."""
 
-zoom: output pixels to one of the drawing    coarse, fine: the wall at the drawing's scale, and at a finer one
-close: how much of the fine wall the output is large enough to show, from 0 to 1
-"""
-
-from typing import NamedTuple
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from mogao.color.opponent import to_opponent
 from mogao.render.layers import RenderLayers
-from mogao.render.pigments import GRID, KNEE
-from mogao.render.wall import CRACKS, GRAIN, MOTTLE, UNIT, WALL_SIDE, WEAR, wall
+from mogao.render.pigments import GRID
+from mogao.render.shelter import SHELTER_CELL, shelter
+from mogao.render.wall import PATCH_TEXEL, UNIT, origins, wall
+from mogao.render.weathering import (
+    Detail,
+    Patches,
+    Wall,
+    amounts_of,
+    colored,
+    damage_of,
+    grain_of,
+    line_of,
+    table_place,
+)
 
 Shape = tuple[int, int]
 """(height, width)"""
-
-
-class Finish(NamedTuple):
-    """The numbers that both back ends share. The wall's planes have a deviation of 1, and colours run from 0 to 1."""
-
-    most_zoom: float = 4.0  # Edges get no sharper beyond this.
-    close_from: float = 1.3  # the zoom at which the fine wall begins to show,
-    close_span: float = 2.0  # and how much more shows all of it
-    fine_scale: float = 3.3  # how many times finer it is
-    fine_mottle: float = 0.4  # its mottle's share in the whole mottle,
-    fine_grain: float = 0.9  # and its grain's
-    ragged: float = 0.2  # how far the grain pushes an edge about, in pixels of the drawing
-    unevenness: float = 0.016  # how much the mottle moves the borders between pigments, as a share of luma
-    sharpness: float = 1.5  # of the edge of a line or a flake; the zoom is added to it
-    ink_roughness: float = 0.03
-    ink_thinness: float = 0.15  # the most that shows through a line,
-    thinning: float = 0.5  # which takes this much for each unit of a wall's mottle. On clean paper a line is solid.
-    wear_roughness: float = 0.2
-    flake_level: float = 3.2  # Paint flakes off where the wall is more worn than this,
-    flake_spread: float = 1.8  # less this much for the greatest wear.
-    flake_onset: float = 4.0  # how fast flakes grow opaque with the wear,
-    flake_opacity: float = 0.6  # and how opaque they get
-    dust: float = 0.04  # the plaster that shows through worn paint, for each unit of wear,
-    most_dust: float = 2.0  # up to this many units
-    crack_trim: float = 0.3  # Seen from close, a crack loses this much of its soft edge,
-    crack_gain: float = 2.0  # and its middle is deeper by this.
-    crack_depth: float = 0.45
-    dark_grain: float = 0.016  # the mottle's strength on black,
-    light_grain: float = 0.028  # and what white adds to that
-
-
-FINISH = Finish()
+PLANES, SHELTER, COARSE, FINE, PATCHES = range(5)
+"""What each pixel samples. The fine detail is the coarse detail's tile again, at one texel to a pixel of the output."""
 
 
 def finish(
@@ -56,33 +33,46 @@ def finish(
 ) -> Tensor:
     """[batch, 3, rows, width] of a picture of this `size`, which is no smaller than the layers."""
     (h, w), device = layers.planes.shape[2:], layers.planes.device
-    x = (torch.arange(size[1], device=device) + 0.5) / size[1] * w - 0.5
-    y = (torch.arange(*(rows.start, rows.stop) if rows else size[:1], device=device)[:, None] + 0.5) / size[0] * h - 0.5
-    zoom = (x.new_ones(()) * size[1] / w).clamp(max=FINISH.most_zoom)
-    close = ((zoom - FINISH.close_from) / FINISH.close_span).clamp(0, 1)
-    across, down = layers.placement(x, y)
-    coarse, fine = _wall_at(across, down), close * _wall_at(FINISH.fine_scale * across, FINISH.fine_scale * down)
-    mottle = coarse[MOTTLE] + FINISH.fine_mottle * fine[MOTTLE] + FINISH.fine_grain * fine[GRAIN]
-    ink_color, plaster, mottling, wearing = layers.surface[..., None, None].split([3, 3, 1, 1], 1)
-    rough = (10 * mottling).clamp(max=1)
-    ragged = FINISH.ragged * rough
-    place = torch.cat([x + ragged * fine[MOTTLE], y + ragged * fine[GRAIN]], 1)
-    color, ink = sample_bilinear(layers.planes, place).split([3, 1], 1)
+    x = torch.arange(size[1], dtype=torch.float32, device=device) + 0.5
+    y = torch.arange(*(rows.start, rows.stop) if rows else size[:1], dtype=torch.float32, device=device) + 0.5
+    zoom, zoom_down = (x.new_ones(()) * large / small for large, small in ((size[1], w), (size[0], h)))
+    maps = source_maps(layers, zoom, zoom_down)
 
-    change, exposed = _look_up(layers.table, color, 1 + FINISH.unevenness * mottling * mottle).split([3, 1], 1)
-    line = (0.5 + (FINISH.sharpness + zoom) * (ink + FINISH.ink_roughness * rough * mottle)).clamp(0, 1)
-    paint = torch.lerp(
-        color + change, ink_color, (1 - (FINISH.thinning * mottling).clamp(max=FINISH.ink_thinness)) * line
-    )
+    def sampled(source: int, planes: Tensor) -> tuple[Tensor, ...]:
+        """What has not turned is read one axis at a time, which ONNX Runtime does much faster."""
+        period = planes.shape[3] - 1 if source >= COARSE else None
+        if period and layers.placement.turn.imag:
+            return _sample_tile(planes, *(a * x + (b * y[:, None] + c) for a, b, c in maps[source])).split(1, 1)
+        (across, _, left), (_, down, top) = maps[source]
+        along = _interpolate(planes.mT, across * x + left, period)
+        return _interpolate(along.mT, down * y + top, period).split(1, 1)
 
-    wear, worn = wearing * exposed, coarse[WEAR] + FINISH.wear_roughness * mottle
-    flake = ((worn - FINISH.flake_level + FINISH.flake_spread * wear) * (FINISH.sharpness + zoom)).clamp(0, 1)
-    flake = flake * (FINISH.flake_onset * wear).clamp(max=FINISH.flake_opacity)
-    paint = torch.lerp(paint, plaster, flake + FINISH.dust * wear * worn.clamp(0.0, FINISH.most_dust))
-    crack = ((coarse[CRACKS] - FINISH.crack_trim * close) * (1 + FINISH.crack_gain * close)).clamp(0, 1)
-    grain = (FINISH.dark_grain + FINISH.light_grain * paint) * mottling * mottle
-    paint = paint * (1 - FINISH.crack_depth * wear * crack) + grain
+    detail, patches = (torch.from_numpy(tile).to(device).permute(2, 0, 1)[None] / UNIT for tile in wall()[:2])
+    red, green, blue, ink = sampled(PLANES, layers.planes)
+    ink_color, plaster, mottle, wear = layers.surface[..., None, None].split([3, 3, 1, 1], 1)
+    amounts = amounts_of(mottle, wear, zoom)
+    here = Wall(Detail(*sampled(COARSE, detail)), Detail(*sampled(FINE, detail)), Patches(*sampled(PATCHES, patches)))
+    grain = grain_of(here, amounts)
+    change, exposed = _look_up(layers.table, *table_place(red, green, blue, grain)).split([3, 1], 1)
+    paint, line = torch.cat([red, green, blue], 1) + change, line_of(ink, grain, amounts)
+    damage = damage_of(paint[:, :1], paint[:, 1:2], line, exposed, sampled(SHELTER, shelter(layers))[0], here, amounts)
+    tint = (plaster[:, :1] - plaster[:, 2:]) * plaster.new_tensor([1, 0, -1])[:, None, None]
+    paint = colored(paint, ink_color, plaster, tint, line, grain, damage)
     return quantize(paint.clamp(0, 1) if clamp else paint, dtype)
+
+
+def source_maps(layers: RenderLayers, zoom: Any, zoom_down: Any) -> list[list[tuple[Any, Any, Any]]]:
+    """For each source, the (a, b, c) of x and of y: the pixel whose centre is (i, j) lies at the texel ai + bj + c."""
+    turn, origin = complex(layers.placement.turn), -0.5 - 0.5j
+    corner = complex(layers.placement.shift) - (1 - turn) * origin
+    maps: list[list[tuple[Any, Any, Any]]] = [
+        [(k / zoom, 0.0, origin.real), (0.0, k / zoom_down, origin.imag)] for k in (1, 1 / SHELTER_CELL)
+    ]
+    for scale, start in zip((1, zoom, 1 / PATCH_TEXEL), origins(layers.seed), strict=True):
+        cosine, sine = scale / zoom * turn.real, scale / zoom * turn.imag
+        left, top = scale * corner.real + (start + origin).real, scale * corner.imag + (start + origin).imag
+        maps.append([(cosine, -sine, left), (sine, cosine, top)])
+    return maps
 
 
 def quantize(rgb: Tensor, dtype: torch.dtype) -> Tensor:
@@ -97,24 +87,22 @@ def sample_bilinear(planes: Tensor, place: Tensor) -> Tensor:
     return F.grid_sample(planes, grid.permute(0, 2, 3, 1), align_corners=False)
 
 
-def _wall_at(x: Tensor, y: Tensor) -> Tensor:
-    """[4, H, W]. A wall that has not turned is read one axis at a time, which ONNX Runtime does much faster."""
-    tile = torch.from_numpy(wall()).to(x.device).permute(2, 1, 0) / UNIT
-    if x.dim() == 1:
-        return _interpolate(_interpolate(tile, x).mT, y[:, 0])
-    return sample_bilinear(tile[None], torch.stack([y, x])[None] % WALL_SIDE)[0]
+def _interpolate(planes: Tensor, at: Tensor, period: int | None) -> Tensor:
+    """The rows at these places. Without a period, the border is repeated."""
+    last, whole = torch.scalar_tensor(planes.shape[2] - 1, device=at.device), at.floor()
+    near, far = ((x % period if period else x.clamp(min=0).minimum(last)).long() for x in (whole, whole + 1))
+    return planes.index_select(2, near).lerp(planes.index_select(2, far), (at - whole)[:, None])
 
 
-def _interpolate(planes: Tensor, places: Tensor) -> Tensor:
-    first = places.floor().long() % WALL_SIDE
-    return planes.index_select(1, first).lerp(planes.index_select(1, first + 1), (places - places.floor())[:, None])
+def _sample_tile(tile: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """The corners are indexed, since `grid_sample` rounds a place by enough to move the edge of a flake."""
+    left, top = ((z.floor() % (tile.shape[3] - 1)).long() for z in (x, y))
+    upper, lower = (tile[..., row, left].lerp(tile[..., row, left + 1], x - x.floor()) for row in (top, top + 1))
+    return upper.lerp(lower, y - y.floor())
 
 
-def _look_up(table: Tensor, rgb: Tensor, unevenness: Tensor) -> Tensor:
+def _look_up(table: Tensor, level: Tensor, blue: Tensor, red: Tensor) -> Tensor:
     """The table's planes of equal luma are laid one under another, since ONNX Runtime samples a volume slowly."""
-    light, chroma = to_opponent(rgb).split([1, 2], 1)
-    level = (light * unevenness).clamp(0, 1) * (GRID[0] - 1)
-    blue, red = (((1 + KNEE) * chroma / (chroma.abs() + KNEE) + 1).clamp(0, 2) * ((GRID[1] - 1) / 2)).split(1, 1)
     planes, row = table.flatten(1, 2).permute(0, 3, 1, 2), level.floor() * GRID[1] + blue
     darker, lighter = (sample_bilinear(planes, torch.cat([red, y], 1)) for y in (row, row + GRID[1]))
     return darker.lerp(lighter, level - level.floor())

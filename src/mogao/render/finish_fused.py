@@ -1,159 +1,209 @@
-"""`finish.finish` in one pass over the output. A pixel depends only on its place, so strips join exactly.
+"""`finish.finish` in one pass over the output, 16 pixels at a time. A pixel depends only on its place, so strips join.
 
-Each row goes through short loops, since look-ups run best alone and arithmetic vectorises only without them.
+The output is made in blocks of columns, so that the work stays in the cache. For each source, the even and the odd row
+of texels that a row of pixels lies between are kept, already stretched to the output's width. Unless the wall has
+turned, the next row of pixels needs one new row of texels at most, and in a print it seldom needs any.
 """
+
+from typing import Any
 
 import numpy as np
 import torch
-from numpy import float32 as f32
 from torch import Tensor
 
-from mogao.color.filters import LUMA
 from mogao.kernels.jit import kernel
-from mogao.kernels.texels import INSIDE, interpolate, within
+from mogao.kernels.simd import LANES, formula, load, splat, store
+from mogao.kernels.texels import interpolate_lanes, store_pixels
 from mogao.kernels.threads import parallel
-from mogao.render.finish import FINISH, Shape
-from mogao.render.layers import RenderLayers
-from mogao.render.pigments import GRID, KNEE
-from mogao.render.wall import CRACKS, GRAIN, MOTTLE, UNIT, WALL_SIDE, WEAR, wall
+from mogao.render.finish import COARSE, FINE, PATCHES, PLANES, SHELTER, Shape, source_maps
+from mogao.render.layers import PLAIN_WEAR, RenderLayers, Surface
+from mogao.render.pigments import GRID
+from mogao.render.shelter import shelter
+from mogao.render.wall import UNIT, wall
+from mogao.render.weathering import (
+    GRAIN,
+    Amounts,
+    Damage,
+    Detail,
+    Patches,
+    Wall,
+    amounts_of,
+    colored,
+    damage_of,
+    grain_of,
+    line_of,
+    table_place,
+)
+
+_BLOCK = 512
+# For each 16 pixels, the work has these vectors. A source has 4 of its even row, 4 of its odd row, and the odd's share.
+_SOURCE, _ODD, _SHARE = 9, 4, 8
+_PLACE, _PAINT, _VECTORS = 5 * _SOURCE, 5 * _SOURCE + 3, 5 * _SOURCE + 8
 
 
 def finish(
     layers: RenderLayers, size: Shape, rows: range | None = None, dtype: torch.dtype = torch.float32, clamp: bool = True
 ) -> Tensor:
     """The layers must be at least 2 by 2."""
-    rows, placement = rows or range(size[0]), np.array(layers.placement, np.complex64)
-    out = torch.empty(len(layers.planes), len(rows), size[1], 3, dtype=dtype, device="cpu")
+    rows, zooms = rows or range(size[0]), np.divide(size, layers.planes.shape[2:], dtype=np.float32)
+    a, b, c = np.array(source_maps(layers, zooms[1], zooms[0]), np.float32).transpose(2, 0, 1)[..., None]
+    x, y = (np.arange(*ends, dtype=np.float32) + 0.5 for ends in ([size[1] + LANES], [rows.start, rows.stop]))
+    grid = np.ascontiguousarray(a * x), np.ascontiguousarray(b * y + c), bool(layers.placement.turn.imag)
+    out, surfaces = (
+        torch.empty(len(layers.planes), len(y), size[1], 3, dtype=dtype, device="cpu"),
+        layers.surface.tolist(),
+    )
     white, rounding = (1, 0) if dtype.is_floating_point else (torch.iinfo(dtype).max, 0.5)
-    limits = (0, 1) if clamp else (-np.inf, np.inf)
-    tensors = layers.planes.permute(0, 2, 3, 1), layers.table, layers.surface, out
-    for planes, table, surface, pixels in zip(*(x.contiguous().numpy() for x in tensors), strict=True):
-        amounts = np.array([*surface, white, rounding, *limits], f32)
-        parallel(_rows, len(rows), planes, table, wall(), placement, amounts, size[0], rows.start, pixels)
+    limits = (0, 1) if clamp or white > 1 else (-np.inf, np.inf)
+    worn = any(Surface(*surface).wear > PLAIN_WEAR for surface in surfaces)
+    shelters, tables = shelter(layers).numpy()[:, 0] if worn else np.zeros((len(out), 1, 1)), layers.table.contiguous()
+    for i, pixels in enumerate(out.numpy()):
+        amounts = np.array([*surfaces[i], zooms[1], white, rounding, *limits], np.float32)
+        drawn = _texels(layers.planes[i]), _padded_texels(shelters[i])
+        parallel(_rows, len(y), *drawn, *wall()[:2], tables.numpy()[i], *grid, amounts, pixels)
     return out.permute(0, 3, 1, 2)
 
 
-@kernel
-def _on_wall(xs: np.ndarray, y: f32, placement: np.ndarray, scale: f32, out: np.ndarray) -> None:
-    turn, shift = placement[0], placement[1]
-    for i in range(len(xs)):
-        out[0, i] = scale * (turn.real * xs[i] - turn.imag * y + shift.real)
-        out[1, i] = scale * (turn.imag * xs[i] + turn.real * y + shift.imag)
+def _texels(planes: Tensor) -> tuple[np.ndarray, int, int, int]:
+    """[4, h, w] -> flat texels, the height, the width and a row's stride, so that a crop need not be copied."""
+    if planes.stride()[::2] != (1, 4) or planes.stride(1) % 4:
+        planes = planes.permute(1, 2, 0).contiguous().permute(2, 0, 1)
+    (h, w), stride = planes.shape[1:], planes.stride(1) // 4
+    return planes.as_strided([4 * ((h - 1) * stride + w)], [1]).numpy(), h, w, stride
 
 
-@kernel
-def _wall_along(tile: np.ndarray, xs: np.ndarray, ys: np.ndarray, gain: f32, out: np.ndarray) -> None:
-    for i in range(len(xs)):
-        x, y = np.floor(xs[i]), np.floor(ys[i])
-        texel = (int(y) & WALL_SIDE - 1) * (WALL_SIDE + 1) + (int(x) & WALL_SIDE - 1)
-        a, b, c, d = interpolate(tile, texel, (WALL_SIDE + 1, 1), (ys[i] - y, xs[i] - x))
-        out[0, i], out[1, i], out[2, i], out[3, i] = gain * a, gain * b, gain * c, gain * d
+def _padded_texels(plane: np.ndarray) -> tuple[np.ndarray, int, int, int]:
+    """`_texels` of one plane, with its last column twice, since it may have only one."""
+    texels = np.zeros((len(plane), plane.shape[1] + 1, 4), np.float32)
+    texels[:, :-1, 0], texels[:, -1, 0] = plane, plane[:, -1]
+    return texels.ravel(), len(texels), texels.shape[1], texels.shape[1]
 
 
-@kernel
-def _jitter(xs: np.ndarray, y: f32, fine: np.ndarray, ragged: f32, h: int, w: int, out: np.ndarray) -> None:
-    for i in range(len(xs)):
-        out[0, i] = within(y + ragged * fine[GRAIN, i], 0, (h - 1) * INSIDE)
-        out[1, i] = within(xs[i] + ragged * fine[MOTTLE, i], 0, (w - 1) * INSIDE)
+@formula
+def _get(work: np.ndarray, group: int, slot: int) -> Any:
+    return load(work, (group * _VECTORS + slot) * LANES)
 
 
-@kernel
-def _planes_at(planes: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
-    w = planes.shape[1]
-    for i in range(places.shape[1]):
-        y, x = np.floor(places[0, i]), np.floor(places[1, i])
-        shares = places[0, i] - y, places[1, i] - x
-        out[0, i], out[1, i], out[2, i], out[3, i] = interpolate(planes, int(y) * w + int(x), (w, 1), shares)
+@formula
+def _get_three(work: np.ndarray, group: int, slot: int) -> tuple[Any, Any, Any]:
+    return _get(work, group, slot), _get(work, group, slot + 1), _get(work, group, slot + 2)
 
 
-@kernel
-def _locate(drawn: np.ndarray, mottle: np.ndarray, amount: f32, out: np.ndarray) -> None:
-    """Find each colour's place in the table. The mottle roughens the borders between pigments."""
-    half = f32((GRID[1] - 1) / 2)
-    for i in range(len(mottle)):
-        light = f32(LUMA[0]) * drawn[0, i] + f32(LUMA[1]) * drawn[1, i] + f32(LUMA[2]) * drawn[2, i]
-        blue, red = drawn[2, i] - light, drawn[0, i] - light
-        out[0, i] = within(light * (f32(1) + amount * mottle[i]) * f32(GRID[0] - 1), 0, (GRID[0] - 1) * INSIDE)
-        out[1, i] = within(half + half * f32(1 + KNEE) * blue / (abs(blue) + f32(KNEE)), 0, (GRID[1] - 1) * INSIDE)
-        out[2, i] = within(half + half * f32(1 + KNEE) * red / (abs(red) + f32(KNEE)), 0, (GRID[2] - 1) * INSIDE)
+@formula
+def _put(work: np.ndarray, group: int, slot: int, vectors: tuple[Any, ...]) -> None:
+    for i in range(len(vectors)):
+        store(work, (group * _VECTORS + slot + i) * LANES, vectors[i])
 
 
-@kernel
-def _look_up(table: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
-    for i in range(places.shape[1]):
-        light, blue, red = np.floor(places[0, i]), np.floor(places[1, i]), np.floor(places[2, i])
-        node = int((light * f32(GRID[1]) + blue) * f32(GRID[2]) + red)
-        shares = places[0, i] - light, places[1, i] - blue, places[2, i] - red
-        out[0, i], out[1, i], out[2, i], out[3, i] = interpolate(table, node, (GRID[1] * GRID[2], GRID[2], 1), shares)
+@formula
+def _sampled(work: np.ndarray, group: int, source: int) -> tuple[Any, Any, Any, Any]:
+    first = source * _SOURCE
+    share = _get(work, group, first + _SHARE)
+    return (
+        _get(work, group, first).lerp(_get(work, group, first + _ODD), share),
+        _get(work, group, first + 1).lerp(_get(work, group, first + _ODD + 1), share),
+        _get(work, group, first + 2).lerp(_get(work, group, first + _ODD + 2), share),
+        _get(work, group, first + 3).lerp(_get(work, group, first + _ODD + 3), share),
+    )
 
 
-@kernel
-def _compose(
-    drawn: np.ndarray,
-    change: np.ndarray,
-    coarse: np.ndarray,
-    mottle: np.ndarray,
-    amounts: np.ndarray,
-    zoom: f32,
-    close: f32,
-) -> None:
-    """Leaves the finished colours in `change`."""
-    mottling, wearing, white, rounding, low, high = amounts[6:]
-    steep, trim = f32(FINISH.sharpness) + zoom, f32(FINISH.crack_trim) * close
-    opacity = f32(1) - min(f32(FINISH.thinning) * mottling, f32(FINISH.ink_thinness))
-    roughness = f32(FINISH.ink_roughness) * within(10 * mottling, 0, 1)
-    for c in range(3):
-        ink, plaster, shapes, paints = amounts[c], amounts[3 + c], drawn[c], change[c]
-        for i in range(len(mottle)):
-            line = within(f32(0.5) + steep * (drawn[3, i] + roughness * mottle[i]), 0, 1)
-            paint = shapes[i] + paints[i]
-            paint += opacity * line * (ink - paint)
-            wear, worn = wearing * change[3, i], coarse[WEAR, i] + f32(FINISH.wear_roughness) * mottle[i]
-            flake = within((worn - f32(FINISH.flake_level) + f32(FINISH.flake_spread) * wear) * steep, 0, 1)
-            flake *= within(f32(FINISH.flake_onset) * wear, 0, FINISH.flake_opacity)
-            paint += (flake + f32(FINISH.dust) * wear * within(worn, 0, FINISH.most_dust)) * (plaster - paint)
-            crack = within((coarse[CRACKS, i] - trim) * (f32(1) + f32(FINISH.crack_gain) * close), 0, 1)
-            grain = (f32(FINISH.dark_grain) + f32(FINISH.light_grain) * paint) * mottling * mottle[i]
-            paint = paint * (f32(1) - f32(FINISH.crack_depth) * wear * crack) + grain
-            paints[i] = white * within(paint, low, high) + rounding
+@formula
+def _wall_at(work: np.ndarray, group: int) -> Wall:
+    coarse, fine, patches = _sampled(work, group, COARSE), _sampled(work, group, FINE), _sampled(work, group, PATCHES)
+    return Wall(Detail(*coarse), Detail(*fine), Patches(*patches))
+
+
+@formula
+def _advance(work: np.ndarray, held: np.ndarray, source: int, texels: Any, grid: Any, row: int, span: Any) -> None:
+    """Bring a source's two rows of texels to this row of pixels. `held` has the numbers of those in the work."""
+    (array, height, width, stride), (by_column, by_row, turned), (left, groups) = texels, grid, span
+    period, gain = (width - 1, 1 / UNIT) if source >= COARSE else (0, 1.0)
+    turns, columns, turned = 1 / period if period else 0.0, by_column.shape[2], turned and period > 0
+    for odd in range(2):
+        pair = np.floor((by_row[source, 1, row] + np.float32(1 - odd)) * np.float32(0.5))
+        if pair == held[source, odd] and not turned:
+            if not odd:
+                share = splat(abs(by_row[source, 1, row] - (pair + pair)))
+                for group in range(groups):
+                    _put(work, group, source * _SOURCE + _SHARE, (share,))
+            continue
+        held[source, odd] = pair
+        for group in range(groups):
+            at = 2 * source * columns + left + group * LANES
+            x, y = load(by_column, at) + by_row[source, 0, row], load(by_column, at + columns) + by_row[source, 1, row]
+            line = 2 * ((y + (1 - odd)) * 0.5).floor() + odd
+            if not odd:
+                _put(work, group, source * _SOURCE + _SHARE, ((y - line).abs(),))
+            x = (x - period * (x * turns).floor()).clamp(0, width - 1)
+            line = (line - period * (line * turns).floor()).clamp(0, height - 1)
+            column = x.floor().clamp(0, width - 2)
+            a, b, c, d = interpolate_lanes(array, line, stride, column, (), (x - column,))
+            _put(work, group, source * _SOURCE + odd * _ODD, (gain * a, gain * b, gain * c, gain * d))
+
+
+@formula
+def _choose_pigments(work: np.ndarray, groups: int, table: np.ndarray, amounts: Amounts) -> None:
+    """Two loops, since the look-ups overlap best when no division stands before them."""
+    for group in range(groups):
+        red, green, blue, _ = _sampled(work, group, PLANES)
+        grain = grain_of(_wall_at(work, group), amounts)
+        _put(work, group, _PLACE, table_place(red, green, blue, grain))
+        _put(work, group, _PAINT, (red, green, blue, grain))
+    for group in range(groups):
+        x, y, z = _get_three(work, group, _PLACE)
+        i, j, k = x.floor().clamp(0, GRID[0] - 2), y.floor().clamp(0, GRID[1] - 2), z.floor().clamp(0, GRID[2] - 2)
+        steps, shares = (GRID[1] * GRID[2], GRID[2]), (x - i, y - j, z - k)
+        a, b, c, exposed = interpolate_lanes(table, i * GRID[1] + j, GRID[2], k, steps, shares)
+        red, green, blue = _get_three(work, group, _PAINT)
+        _put(work, group, _PAINT, (red + a, green + b, blue + c, _get(work, group, _PAINT + 3), exposed))
 
 
 @kernel
 def _rows(
     first: int,
     last: int,
-    planes: np.ndarray,
+    planes: tuple[np.ndarray, int, int, int],
+    shelters: tuple[np.ndarray, int, int, int],
+    detail: np.ndarray,
+    patches: np.ndarray,
     table: np.ndarray,
-    tile: np.ndarray,
-    placement: np.ndarray,
-    amounts: np.ndarray,
-    height: int,
-    top: int,
+    by_column: np.ndarray,
+    by_row: np.ndarray,
+    turned: bool,
+    numbers: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    width = out.shape[1]
-    zoom = f32(min(width / planes.shape[1], FINISH.most_zoom))
-    close = within((zoom - f32(FINISH.close_from)) / f32(FINISH.close_span), 0, 1)
-    ragged = f32(FINISH.ragged) * within(10 * amounts[6], 0, 1)
-    work = np.zeros((6, 4, width), f32)
-    coarse, fine, drawn, places, change = work[0], work[1], work[2], work[3], work[4]
-    xs, mottle = work[5, 0], work[5, 1]
-    for i in range(width):
-        xs[i] = (i + 0.5) / width * planes.shape[1] - 0.5
-    for row in range(first, last):
-        y = f32((top + row + 0.5) / height * planes.shape[0] - 0.5)
-        _on_wall(xs, y, placement, f32(1), places)
-        _wall_along(tile, places[0], places[1], f32(1 / UNIT), coarse)
-        if close > 0:
-            _on_wall(xs, y, placement, f32(FINISH.fine_scale), places)
-            _wall_along(tile, places[0], places[1], close / f32(UNIT), fine)
-        for i in range(width):
-            mottle[i] = coarse[MOTTLE, i] + f32(FINISH.fine_mottle) * fine[MOTTLE, i]
-            mottle[i] += f32(FINISH.fine_grain) * fine[GRAIN, i]
-        _jitter(xs, y, fine, ragged, planes.shape[0], planes.shape[1], places)
-        _planes_at(planes, places, drawn)
-        _locate(drawn, mottle, f32(FINISH.unevenness) * amounts[6], places)
-        _look_up(table, places, change)
-        _compose(drawn, change, coarse, mottle, amounts, zoom, close)
-        for i in range(width):
-            out[row, i, 0], out[row, i, 1], out[row, i, 2] = change[0, i], change[1, i], change[2, i]
+    ink_red, ink_green, ink_blue, plaster_red, plaster_green, plaster_blue, mottle, wear, zoom = numbers[:9]
+    (white, rounding, low, high), width, grid = numbers[9:], out.shape[1], (by_column, by_row, turned)
+    amounts, worn = amounts_of(splat(mottle), splat(wear), splat(zoom)), wear > PLAIN_WEAR
+    tint, zero = splat(plaster_red - plaster_blue), splat(0)
+    # What cannot show is not sampled, and stays 0.
+    used = np.array([True, worn, worn or mottle > 0, (worn or mottle > 0) and zoom > GRAIN.close_from, worn])
+    room, held = np.zeros(_BLOCK * _VECTORS + LANES, np.float32), np.empty((5, 2), np.float32)
+    work = room[-(room.ctypes.data // 4) % LANES :]  # No vector then lies across two lines of the cache.
+    for left in range(0, width, _BLOCK):
+        groups, held[:] = (min(_BLOCK, width - left) + LANES - 1) // LANES, np.nan
+        for row in range(first, last):
+            for source in PLANES, SHELTER:
+                if used[source]:
+                    _advance(work, held, source, planes if source == PLANES else shelters, grid, row, (left, groups))
+            for source in COARSE, FINE, PATCHES:
+                if used[source]:
+                    tile = patches if source == PATCHES else detail
+                    _advance(work, held, source, (tile, len(tile), len(tile), len(tile)), grid, row, (left, groups))
+            _choose_pigments(work, groups, table, amounts)
+            for group in range(groups):
+                red, green, blue = _get_three(work, group, _PAINT)
+                grain, exposed = _get(work, group, _PAINT + 3), _get(work, group, _PAINT + 4)
+                line, damage = line_of(_sampled(work, group, PLANES)[3], grain, amounts), Damage(zero, zero, zero, zero)
+                if worn:
+                    sheltered = _sampled(work, group, SHELTER)[0]
+                    damage = damage_of(red, green, line, exposed, sheltered, _wall_at(work, group), amounts)
+                colors = (
+                    white * colored(red, ink_red, plaster_red, tint, line, grain, damage).clamp(low, high) + rounding,
+                    white * colored(green, ink_green, plaster_green, zero, line, grain, damage).clamp(low, high)
+                    + rounding,
+                    white * colored(blue, ink_blue, plaster_blue, -tint, line, grain, damage).clamp(low, high)
+                    + rounding,
+                )
+                store_pixels(out, row * width + left + group * LANES, width - left - group * LANES, colors)

@@ -9,6 +9,10 @@ from torch import Tensor
 from mogao.color.filters import luma
 from mogao.render.wall import IDENTITY, Similarity
 
+PLAIN_WEAR = 0.15
+"""Up to this much wear there is only the mottle, as on canvas or paper."""
+_LIME = (0.91, 0.85, 0.72)  # the plaster under a finished picture, which has none of its own
+
 
 class Surface(NamedTuple):
     """The colours of the line and of bare plaster, then amounts from 0 to 1."""
@@ -80,12 +84,19 @@ class RenderLayers(NamedTuple):
         return RenderLayers(self.ground.planes, self.ground.planes, table, self.surface, self.placement, seed=self.seed)
 
     def worn(self, wear: float | None, seed: int | None = None) -> "RenderLayers":
-        """On the wall of this seed, with this much wear in place of the style's own. At 0 there is no mottle."""
+        """On the wall of this seed, with this much wear in place of the style's own.
+
+        The mottle follows: there is none at 0, the style's at the style's own wear, and all of it at 1.
+        """
         surface = self.surface
         if wear is not None:
-            colors, mottle, own = surface.split([6, 1, 1], 1)
-            mottle = mottle * (wear / own.clamp(min=0.15)).clamp(max=1)
-            surface = torch.cat([colors, mottle, torch.full_like(own, wear)], 1)
+            ink, plaster, mottle, own = surface.split([3, 3, 1, 1], 1)
+            own = torch.where(own > 0, own, PLAIN_WEAR * mottle.sign())
+            given = torch.full_like(own, wear)
+            less, more = given / own.clamp(min=1e-6), (given - own) / (1 - own).clamp(min=1e-6)
+            mottle = torch.where(given < own, mottle * less, mottle + (1 - mottle) * more)
+            plaster = torch.where(plaster.sum(1, keepdim=True) > 0, plaster, plaster.new_tensor(_LIME))
+            surface = torch.cat([ink, plaster, mottle, given], 1)
         return self._replace(surface=surface, seed=self.seed if seed is None else seed)
 
     def colored(self, share: float) -> "RenderLayers":
@@ -108,4 +119,6 @@ class RenderLayers(NamedTuple):
             plain = mix_planes(self.plain, other.plain)
         table, surface = self.table.lerp(other.table, share), self.surface.lerp(other.surface, share)
         classes = other.classes if self.classes is None else self.classes
+        if self.classes is not None and other.classes is not None:  # Flakes must not flicker beside a face in a video.
+            classes = self.classes.maximum(share * other.classes)
         return self._replace(planes=planes, plain=plain, table=table, surface=surface, classes=classes)

@@ -1,4 +1,4 @@
-"""The wall's surface: one seamless tile of made-up plaster, the same in every run."""
+"""The wall's surface: seamless tiles of made-up plaster, the same in every run. A seed says where they lie."""
 
 import math
 from functools import cache
@@ -10,8 +10,13 @@ from torch import Tensor
 
 from mogao.kernels.jit import kernel
 
-WALL_SIDE = 1024
-MOTTLE, WEAR, CRACKS, GRAIN = range(4)
+WALL_SIDE, PATCHES_SIDE = 1024, 256
+PATCH_TEXEL = 7.3
+"""A texel of the patches, in pixels of the drawing. The tiles are out of step, so the wall does not repeat."""
+CRACK_SLOPE = 0.8
+"""Across a crack the plates pass through 0, by this much for each texel. So it is a fine line at any zoom."""
+PLATE = 8
+"""The width in texels of the plates that paint breaks into."""
 UNIT = 32
 """The stored value that stands for 1."""
 
@@ -37,22 +42,40 @@ class Similarity(NamedTuple):
 IDENTITY = Similarity()
 
 
-@cache
-def wall() -> np.ndarray:
-    """int8 [WALL_SIDE + 1, WALL_SIDE + 1, 4], whose last row and column repeat the first.
+class Tiles(NamedTuple):
+    """A tile is int8 [side + 1, side + 1, 4], whose last row and column repeat the first."""
 
-    Cracks are from 0 to 1, and the other planes have a deviation of 1.
-    """
+    detail: np.ndarray
+    """A tile of `weathering.Detail`."""
+    patches: np.ndarray
+    """A tile of `weathering.Patches`."""
+    grain: np.ndarray
+    """White noise, as float32 [WALL_SIDE, WALL_SIDE]."""
+
+
+@cache
+def wall() -> Tiles:
     rng = np.random.default_rng(366)
-    patches, flecks = _fractal(rng, slope=1.6, longest=150), _fractal(rng, slope=1.25, longest=16)
-    planes = [
-        _fractal(rng, slope=0.72, longest=80),
-        0.6 * patches + 0.8 * flecks,
-        _cracks(rng),
-        rng.standard_normal((WALL_SIDE, WALL_SIDE), np.float32),
-    ]
-    stored = [(UNIT * plane).round().clip(-127, 127).astype(np.int8) for plane in planes]
-    return np.stack([np.pad(plane, (0, 1), "wrap") for plane in stored], 2)
+    spectra = (rng.random((3, WALL_SIDE, WALL_SIDE // 2 + 1, 2), np.float32) - 0.5).view(np.complex64)[..., 0]
+    cracks = _cracks(rng)
+    grain = _stored(rng.standard_normal((WALL_SIDE, WALL_SIDE), np.float32)) / np.float32(UNIT)
+    rough, mottle = _fractal(spectra[0], slope=1.45, longest=50), _fractal(spectra[2], slope=0.72, longest=80)
+    plates = _plates(rough, rng.random((WALL_SIDE // PLATE, WALL_SIDE // PLATE, 3), np.float32))
+    marks = np.zeros_like(plates)
+    _trace(plates, *_pits(rng))
+    _trace(marks, *_scratches(rng))
+    for walks in _cracks(rng, count=70, steps=260), cracks:
+        _crack(plates, marks, *walks)
+    relief = plates + 0.16 * mottle
+    slope = np.roll(relief, (-1, -1), (0, 1)) - relief
+    patches = [_fractal(x[:, : PATCHES_SIDE // 2 + 1], slope=1.75, longest=60) for x in np.split(spectra[1], 4)]
+    return Tiles(_tile([plates, mottle, slope / slope[::8].std(), marks]), _tile(patches), grain)
+
+
+def origins(seed: int) -> list[complex]:
+    """The texels at the wall's corner: of the detail, of the fine detail, and of the patches."""
+    places = np.random.default_rng(seed).integers(WALL_SIDE, size=(3, 2)) if seed else [(0, 0), (400, 700), (0, 0)]
+    return [complex(*place) for place in places]
 
 
 def noise(height: int, width: int, placement: Similarity = IDENTITY) -> Tensor:
@@ -62,16 +85,11 @@ def noise(height: int, width: int, placement: Similarity = IDENTITY) -> Tensor:
     """
     if torch.compiler.is_compiling():
         rows, columns = (torch.arange(length) % WALL_SIDE for length in (height, width))
-        return torch.from_numpy(_grain().astype(np.float16))[rows].index_select(1, columns)[None, None].float()
+        return torch.from_numpy(wall().grain.astype(np.float16))[rows].index_select(1, columns)[None, None].float()
     if placement == IDENTITY and max(height, width) <= WALL_SIDE:
-        return torch.tensor(_grain()[None, None, :height, :width])
-    grain = _nearest(_grain(), complex(placement.turn), placement.shift + 0.5 + 0.5j, height, width)
+        return torch.tensor(wall().grain[None, None, :height, :width])
+    grain = _nearest(wall().grain, complex(placement.turn), placement.shift + 0.5 + 0.5j, height, width)
     return torch.from_numpy(grain)[None, None]
-
-
-@cache
-def _grain() -> np.ndarray:
-    return wall()[:WALL_SIDE, :WALL_SIDE, GRAIN] / np.float32(UNIT)
 
 
 @kernel
@@ -84,27 +102,101 @@ def _nearest(tile: np.ndarray, turn: complex, shift: complex, height: int, width
     return out
 
 
-def _fractal(rng: np.random.Generator, slope: float, longest: float) -> np.ndarray:
+def _stored(plane: np.ndarray) -> np.ndarray:
+    scaled = UNIT * plane
+    return scaled.round(out=scaled).clip(-127, 127, out=scaled).astype(np.int8)
+
+
+def _tile(planes: list[np.ndarray]) -> np.ndarray:
+    return np.stack([np.pad(_stored(plane), (0, 1), "wrap") for plane in planes], 2)
+
+
+def _fractal(spectrum: np.ndarray, slope: float, longest: float) -> np.ndarray:
     """Noise whose amplitude falls as frequency ** -slope, with little in it larger than `longest` pixels."""
-    down, across = np.fft.fftfreq(WALL_SIDE).astype(np.float32), np.fft.rfftfreq(WALL_SIDE).astype(np.float32)
-    amplitude = (down[:, None] ** 2 + across**2 + longest**-2) ** (-slope / 2)
-    spectrum = (rng.random((*amplitude.shape, 2), np.float32) - 0.5).view(np.complex64)[..., 0]
-    plane = np.fft.irfft2(amplitude * spectrum)
+    down, across = (frequencies(len(spectrum)).astype(np.float32) for frequencies in (np.fft.fftfreq, np.fft.rfftfreq))
+    plane = np.fft.irfft2((down[:, None] ** 2 + across**2 + longest**-2) ** (-slope / 2) * spectrum)
     return (plane - plane.mean()) / plane.std()
 
 
-def _cracks(rng: np.random.Generator, count: int = 36, steps: int = 700) -> np.ndarray:
-    """Jagged walks that thin towards their ends. Every second one forks from the one before."""
+@kernel
+def _plates(rough: np.ndarray, sites: np.ndarray) -> np.ndarray:
+    """`rough`, in part levelled within Voronoi cells, so that a contour of it is angular, as a flake's edge is.
+
+    `sites` is [rows, columns, 3], from 0 to 1: where each cell's site lies, and what is added to its level.
+    """
+    out, last = np.empty_like(rough), WALL_SIDE - 1
+    site_x, site_y, level = np.empty(4, np.float32), np.empty(4, np.float32), np.empty(4, np.float32)
+    for top, left in np.ndindex(sites.shape[:2]):
+        for k in range(4):
+            site = sites[(top + k // 2) % len(sites), (left + k % 2) % len(sites)]
+            site_x[k], site_y[k] = PLATE * (k % 2 + 0.9 * (site[0] - 0.5)), PLATE * (k // 2 + 0.9 * (site[1] - 0.5))
+            at = math.floor(top * PLATE + site_y[k]) & last, math.floor(left * PLATE + site_x[k]) & last
+            level[k] = 0.3 * rough[at] + 1.2 * (site[2] - 0.5)
+        for y in range(PLATE):
+            for x in range(PLATE):
+                total = weights = np.float32(0)
+                for k in range(4):  # The nearest site has nearly all the say, and borders are about a texel wide.
+                    across, down = np.float32(x) - site_x[k], np.float32(y) - site_y[k]
+                    near = np.float32(1) / (across * across + down * down + np.float32(2))
+                    total, weights = total + near**6 * level[k], weights + near**6
+                at = top * PLATE + y, left * PLATE + x
+                out[at] = np.float32(0.68) * rough[at] + total / weights
+    return out
+
+
+def _cracks(rng: np.random.Generator, count: int = 36, steps: int = 700) -> tuple[np.ndarray, np.ndarray]:
+    """The points of jagged walks, and their depths, which thin towards the ends. Every second walk is a fork."""
     kinks = (rng.random((count, steps)) < 0.1).cumsum(1)
     angles = np.take_along_axis(rng.normal(0, 0.55, (count, steps + 1)), kinks, 1)
     angles += rng.uniform(0, 2 * np.pi, (count, 1)) + rng.normal(0, 0.025, (count, steps)).cumsum(1)
-    places = rng.uniform(0, WALL_SIDE, (count, 1, 2)) + 0.5 * np.stack([np.sin(angles), np.cos(angles)], 2).cumsum(1)
+    places = _walks(rng, angles)
     places[1::2] += places[::2, steps // 4, None] - places[1::2, :1]
-    along = np.linspace(0, 1, steps) / rng.uniform(0.35, 1, (count, 1))
-    depth = 0.5 * np.sqrt((4 * along * (1 - along)).clip(0)) * rng.uniform(0.6, 1, (count, 1))
-    plane = np.zeros((WALL_SIDE, WALL_SIDE), np.float32)
-    for corner in np.ndindex(2, 2):
-        node = np.floor(places) + corner
-        rows, columns = np.moveaxis(node.astype(int) % WALL_SIDE, 2, 0)
-        np.add.at(plane, (rows, columns), depth * (1 - np.abs(node - places)).prod(2))
-    return plane.clip(0, 1)
+    return places, _tapered(rng, count, steps, shortest=0.35)
+
+
+@kernel
+def _crack(plates: np.ndarray, marks: np.ndarray, places: np.ndarray, depths: np.ndarray) -> None:
+    """In a band along each crack, `marks` becomes its depth, and `plates` the signed distance from it."""
+    for walk in range(len(places)):
+        for step in range(2, places.shape[1] - 2):
+            at, course = places[walk, step], places[walk, step + 2] - places[walk, step - 2]
+            back = course.conjugate() / abs(course)
+            for y in range(math.floor(at.imag) - 1, math.floor(at.imag) + 3):
+                for x in range(math.floor(at.real) - 1, math.floor(at.real) + 3):
+                    offset, texel = (complex(x, y) - at) * back, (y & WALL_SIDE - 1, x & WALL_SIDE - 1)
+                    if depths[walk, step] > 0 and abs(offset.real) < 0.6 and abs(offset.imag) < 1.5:
+                        plates[texel], marks[texel] = CRACK_SLOPE * offset.imag, depths[walk, step]
+
+
+def _scratches(rng: np.random.Generator, count: int = 420, steps: int = 60) -> tuple[np.ndarray, np.ndarray]:
+    """As `_cracks`, but short, nearly straight, and below 0. Seen from close, they are the straw in the mud."""
+    angles = rng.uniform(0, 2 * np.pi, (count, 1)) + rng.normal(0, 0.03, (count, steps)).cumsum(1)
+    return _walks(rng, angles), -0.5 * _tapered(rng, count, steps, shortest=0.15)
+
+
+def _pits(rng: np.random.Generator, count: int = 6000, steps: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    """Each is a short tangled walk. Most are shallow."""
+    depths = 0.2 + 1.2 * rng.random((count, 1)) ** 3
+    return _walks(rng, rng.normal(0, 1.3, (count, steps)).cumsum(1)), depths.repeat(steps, 1)
+
+
+def _walks(rng: np.random.Generator, angles: np.ndarray) -> np.ndarray:
+    """Points x + iy, half a texel apart."""
+    steps = np.cos(angles, dtype=np.float32) + 1j * np.sin(angles, dtype=np.float32)
+    return rng.uniform(0, WALL_SIDE, (len(angles), 2)).view(complex) + 0.5 * steps.cumsum(1)
+
+
+def _tapered(rng: np.random.Generator, count: int, steps: int, shortest: float) -> np.ndarray:
+    along = np.linspace(0, 1, steps) / rng.uniform(shortest, 1, (count, 1))
+    return np.sqrt((4 * along * (1 - along)).clip(0)) * rng.uniform(0.6, 1, (count, 1))
+
+
+@kernel
+def _trace(plane: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
+    """Add each value to the four texels around its place."""
+    for i in range(places.size):
+        at = places.flat[i]
+        for y in range(math.floor(at.imag), math.floor(at.imag) + 2):
+            for x in range(math.floor(at.real), math.floor(at.real) + 2):
+                share = (1 - abs(y - at.imag)) * (1 - abs(x - at.real))
+                plane[y & WALL_SIDE - 1, x & WALL_SIDE - 1] += share * values.flat[i]
