@@ -86,15 +86,15 @@ class RenderLayers(NamedTuple):
     def worn(self, wear: float | None, seed: int | None = None) -> "RenderLayers":
         """On the wall of this seed, with this much wear in place of the style's own.
 
-        The mottle follows: there is none at 0, the style's at the style's own wear, and all of it at 1.
+        The mottle follows: none at 0, the style's from PLAIN_WEAR to the style's own wear, and all of it at 1.
         """
         surface = self.surface
         if wear is not None:
             ink, plaster, mottle, own = surface.split([3, 3, 1, 1], 1)
             own = torch.where(own > 0, own, PLAIN_WEAR * mottle.sign())
             given = torch.full_like(own, wear)
-            less, more = given / own.clamp(min=1e-6), (given - own) / (1 - own).clamp(min=1e-6)
-            mottle = torch.where(given < own, mottle * less, mottle + (1 - mottle) * more)
+            less, more = given / own.clamp(1e-6, PLAIN_WEAR), (given - own) / (1 - own).clamp(min=1e-6)
+            mottle = mottle * torch.where(given < own, less.clamp(max=1), 1) + (1 - mottle) * more.clamp(min=0)
             plaster = torch.where(plaster.sum(1, keepdim=True) > 0, plaster, plaster.new_tensor(_LIME))
             surface = torch.cat([ink, plaster, mottle, given], 1)
         return self._replace(surface=surface, seed=self.seed if seed is None else seed)
