@@ -8,7 +8,7 @@ from torch import Tensor
 
 from mogao.render.layers import RenderLayers
 from mogao.render.pigments import GRID
-from mogao.render.shelter import SHELTER_CELL, shelter
+from mogao.render.shelter import SHELTER_CELL, shelter, skin_of
 from mogao.render.wall import PATCH_TEXEL, UNIT, origins, wall
 from mogao.render.weathering import (
     Detail,
@@ -55,7 +55,8 @@ def finish(
     grain = grain_of(here, amounts)
     change, exposed = _look_up(layers.table, *table_place(red, green, blue, grain)).split([3, 1], 1)
     paint, line = torch.cat([red, green, blue], 1) + change, line_of(ink, grain, amounts)
-    damage = damage_of(paint[:, :1], paint[:, 1:2], line, exposed, sampled(SHELTER, shelter(layers))[0], here, amounts)
+    (sheltered,) = sampled(SHELTER, shelter(skin_of(layers)))
+    damage = damage_of(paint[:, :1], paint[:, 1:2], line, exposed, sheltered, here, amounts)
     tint = (plaster[:, :1] - plaster[:, 2:]) * plaster.new_tensor([1, 0, -1])[:, None, None]
     paint = colored(paint, ink_color, plaster, tint, line, grain, damage)
     return quantize(paint.clamp(0, 1) if clamp else paint, dtype)

@@ -18,7 +18,7 @@ from mogao.kernels.threads import parallel
 from mogao.render.finish import COARSE, FINE, PATCHES, PLANES, SHELTER, Shape, source_maps
 from mogao.render.layers import PLAIN_WEAR, RenderLayers, Surface
 from mogao.render.pigments import GRID
-from mogao.render.shelter import shelter
+from mogao.render.shelter import shelter_texels, skin_of
 from mogao.render.wall import UNIT, wall
 from mogao.render.weathering import (
     GRAIN,
@@ -35,7 +35,7 @@ from mogao.render.weathering import (
     table_place,
 )
 
-_BLOCK = 512
+_BLOCK = 256
 # For each 16 pixels, the work has these vectors. A source has 4 of its even row, 4 of its odd row, and the odd's share.
 _SOURCE, _ODD, _SHARE = 9, 4, 8
 _PLACE, _PAINT, _VECTORS = 5 * _SOURCE, 5 * _SOURCE + 3, 5 * _SOURCE + 8
@@ -56,27 +56,22 @@ def finish(
     white, rounding = (1, 0) if dtype.is_floating_point else (torch.iinfo(dtype).max, 0.5)
     limits = (0, 1) if clamp or white > 1 else (-np.inf, np.inf)
     worn = any(Surface(*surface).wear > PLAIN_WEAR for surface in surfaces)
-    shelters, tables = shelter(layers).numpy()[:, 0] if worn else np.zeros((len(out), 1, 1)), layers.table.contiguous()
+    skins = skin_of(layers).detach().contiguous().numpy() if worn else np.zeros((len(out), 1, 1, 1), np.float32)
+    planes, tables = layers.planes.numpy().transpose(0, 2, 3, 1), layers.table.contiguous().numpy()
     for i, pixels in enumerate(out.numpy()):
         amounts = np.array([*surfaces[i], zooms[1], white, rounding, *limits], np.float32)
-        drawn = _texels(layers.planes[i]), _padded_texels(shelters[i])
-        parallel(_rows, len(y), *drawn, *wall()[:2], tables.numpy()[i], *grid, amounts, pixels)
+        drawn = _texels(planes[i]), _texels(shelter_texels(skins[i, 0]))
+        parallel(_rows, len(y), *drawn, *wall()[:2], tables[i], *grid, amounts, pixels)
     return out.permute(0, 3, 1, 2)
 
 
-def _texels(planes: Tensor) -> tuple[np.ndarray, int, int, int]:
-    """[4, h, w] -> flat texels, the height, the width and a row's stride, so that a crop need not be copied."""
-    if planes.stride()[::2] != (1, 4) or planes.stride(1) % 4:
-        planes = planes.permute(1, 2, 0).contiguous().permute(2, 0, 1)
-    (h, w), stride = planes.shape[1:], planes.stride(1) // 4
-    return planes.as_strided([4 * ((h - 1) * stride + w)], [1]).numpy(), h, w, stride
-
-
-def _padded_texels(plane: np.ndarray) -> tuple[np.ndarray, int, int, int]:
-    """`_texels` of one plane, with its last column twice, since it may have only one."""
-    texels = np.zeros((len(plane), plane.shape[1] + 1, 4), np.float32)
-    texels[:, :-1, 0], texels[:, -1, 0] = plane, plane[:, -1]
-    return texels.ravel(), len(texels), texels.shape[1], texels.shape[1]
+def _texels(array: np.ndarray) -> tuple[np.ndarray, int, int, int]:
+    """[h, w, 4] -> flat texels, the height, the width and a row's stride, so that a crop need not be copied."""
+    texel = 4 * array.itemsize
+    if array.strides[1:] != (texel, array.itemsize) or array.strides[0] % texel:
+        array = array.copy()
+    (h, w), stride = array.shape[:2], array.strides[0] // texel
+    return np.lib.stride_tricks.as_strided(array, [4 * ((h - 1) * stride + w)], [array.itemsize]), h, w, stride
 
 
 @formula

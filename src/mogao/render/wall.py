@@ -55,6 +55,7 @@ class Tiles(NamedTuple):
 
 @cache
 def wall() -> Tiles:
+    """It is made by NumPy alone, since Numba cannot start while PyTorch traces an export."""
     rng = np.random.default_rng(366)
     spectra = (rng.random((3, WALL_SIDE, WALL_SIDE // 2 + 1, 2), np.float32) - 0.5).view(np.complex64)[..., 0]
     cracks = _cracks(rng)
@@ -67,9 +68,11 @@ def wall() -> Tiles:
     for walks in _cracks(rng, count=70, steps=260), cracks:
         _crack(plates, marks, *walks)
     relief = plates + 0.16 * mottle
-    slope = np.roll(relief, (-1, -1), (0, 1)) - relief
+    slope = np.roll(relief, (-1, -1), (0, 1))
+    slope -= relief
+    slope /= slope[::8].std()
     patches = [_fractal(x[:, : PATCHES_SIDE // 2 + 1], slope=1.75, longest=60) for x in np.split(spectra[1], 4)]
-    return Tiles(_tile([plates, mottle, slope / slope[::8].std(), marks]), _tile(patches), grain)
+    return Tiles(_tile([plates, mottle, slope, marks]), _tile(patches), grain)
 
 
 def origins(seed: int) -> list[complex]:
@@ -114,33 +117,28 @@ def _tile(planes: list[np.ndarray]) -> np.ndarray:
 def _fractal(spectrum: np.ndarray, slope: float, longest: float) -> np.ndarray:
     """Noise whose amplitude falls as frequency ** -slope, with little in it larger than `longest` pixels."""
     down, across = (frequencies(len(spectrum)).astype(np.float32) for frequencies in (np.fft.fftfreq, np.fft.rfftfreq))
-    plane = np.fft.irfft2((down[:, None] ** 2 + across**2 + longest**-2) ** (-slope / 2) * spectrum)
-    return (plane - plane.mean()) / plane.std()
+    shaped = np.exp(-slope / 2 * np.log(down[:, None] ** 2 + across**2 + longest**-2)) * spectrum
+    shaped[0, 0] = 0
+    plane = np.fft.irfft2(shaped)
+    return np.multiply(plane, 1 / np.sqrt(np.vdot(plane, plane) / plane.size), out=plane)
 
 
-@kernel
 def _plates(rough: np.ndarray, sites: np.ndarray) -> np.ndarray:
     """`rough`, in part levelled within Voronoi cells, so that a contour of it is angular, as a flake's edge is.
 
     `sites` is [rows, columns, 3], from 0 to 1: where each cell's site lies, and what is added to its level.
     """
-    out, last = np.empty_like(rough), WALL_SIDE - 1
-    site_x, site_y, level = np.empty(4, np.float32), np.empty(4, np.float32), np.empty(4, np.float32)
-    for top, left in np.ndindex(sites.shape[:2]):
-        for k in range(4):
-            site = sites[(top + k // 2) % len(sites), (left + k % 2) % len(sites)]
-            site_x[k], site_y[k] = PLATE * (k % 2 + 0.9 * (site[0] - 0.5)), PLATE * (k // 2 + 0.9 * (site[1] - 0.5))
-            at = math.floor(top * PLATE + site_y[k]) & last, math.floor(left * PLATE + site_x[k]) & last
-            level[k] = 0.3 * rough[at] + 1.2 * (site[2] - 0.5)
-        for y in range(PLATE):
-            for x in range(PLATE):
-                total = weights = np.float32(0)
-                for k in range(4):  # The nearest site has nearly all the say, and borders are about a texel wide.
-                    across, down = np.float32(x) - site_x[k], np.float32(y) - site_y[k]
-                    near = np.float32(1) / (across * across + down * down + np.float32(2))
-                    total, weights = total + near**6 * level[k], weights + near**6
-                at = top * PLATE + y, left * PLATE + x
-                out[at] = np.float32(0.68) * rough[at] + total / weights
+    across, down = 0.9 * PLATE * (sites[..., :2].transpose(2, 0, 1) - 0.5)
+    places = np.floor(PLATE * np.indices(down.shape) + [down, across]).astype(int) % WALL_SIDE
+    cells = np.stack([across, down, 0.3 * rough[*places] + 1.2 * (sites[..., 2] - 0.5)])
+    corners = np.array([np.roll(cells, (-i, -j), (1, 2)) for i, j in np.ndindex(2, 2)])  # the sites around a square
+    corners[1::2, 0] += PLATE
+    corners[2:, 1] += PLATE
+    out = 0.68 * rough
+    for y, x in np.ndindex(PLATE, PLATE):
+        near = 1 / ((corners[:, 0] - x) ** 2 + (corners[:, 1] - y) ** 2 + 2)
+        say = (near * near * near) ** 2  # The nearest site has nearly all of it, and borders are about a texel wide.
+        out[y::PLATE, x::PLATE] += (say * corners[:, 2]).sum(0) / say.sum(0)
     return out
 
 
@@ -154,18 +152,15 @@ def _cracks(rng: np.random.Generator, count: int = 36, steps: int = 700) -> tupl
     return places, _tapered(rng, count, steps, shortest=0.35)
 
 
-@kernel
 def _crack(plates: np.ndarray, marks: np.ndarray, places: np.ndarray, depths: np.ndarray) -> None:
     """In a band along each crack, `marks` becomes its depth, and `plates` the signed distance from it."""
-    for walk in range(len(places)):
-        for step in range(2, places.shape[1] - 2):
-            at, course = places[walk, step], places[walk, step + 2] - places[walk, step - 2]
-            back = course.conjugate() / abs(course)
-            for y in range(math.floor(at.imag) - 1, math.floor(at.imag) + 3):
-                for x in range(math.floor(at.real) - 1, math.floor(at.real) + 3):
-                    offset, texel = (complex(x, y) - at) * back, (y & WALL_SIDE - 1, x & WALL_SIDE - 1)
-                    if depths[walk, step] > 0 and abs(offset.real) < 0.6 and abs(offset.imag) < 1.5:
-                        plates[texel], marks[texel] = CRACK_SLOPE * offset.imag, depths[walk, step]
+    there = depths[:, 2:-2] > 0
+    at, course = places[:, 2:-2][there], (places[:, 4:] - places[:, :-4])[there]
+    course /= abs(course)
+    for across in -1.1, 1.1, -0.4, 0.4:
+        texels = (at + 1j * across * course).round()
+        index = _flat(texels)
+        plates.flat[index], marks.flat[index] = CRACK_SLOPE * ((texels - at) / course).imag, depths[:, 2:-2][there]
 
 
 def _scratches(rng: np.random.Generator, count: int = 420, steps: int = 60) -> tuple[np.ndarray, np.ndarray]:
@@ -174,9 +169,9 @@ def _scratches(rng: np.random.Generator, count: int = 420, steps: int = 60) -> t
     return _walks(rng, angles), -0.5 * _tapered(rng, count, steps, shortest=0.15)
 
 
-def _pits(rng: np.random.Generator, count: int = 6000, steps: int = 10) -> tuple[np.ndarray, np.ndarray]:
+def _pits(rng: np.random.Generator, count: int = 5000, steps: int = 7) -> tuple[np.ndarray, np.ndarray]:
     """Each is a short tangled walk. Most are shallow."""
-    depths = 0.2 + 1.2 * rng.random((count, 1)) ** 3
+    depths = 0.25 + 1.5 * rng.random((count, 1)) ** 3
     return _walks(rng, rng.normal(0, 1.3, (count, steps)).cumsum(1)), depths.repeat(steps, 1)
 
 
@@ -191,12 +186,13 @@ def _tapered(rng: np.random.Generator, count: int, steps: int, shortest: float) 
     return np.sqrt((4 * along * (1 - along)).clip(0)) * rng.uniform(0.6, 1, (count, 1))
 
 
-@kernel
 def _trace(plane: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
     """Add each value to the four texels around its place."""
-    for i in range(places.size):
-        at = places.flat[i]
-        for y in range(math.floor(at.imag), math.floor(at.imag) + 2):
-            for x in range(math.floor(at.real), math.floor(at.real) + 2):
-                share = (1 - abs(y - at.imag)) * (1 - abs(x - at.real))
-                plane[y & WALL_SIDE - 1, x & WALL_SIDE - 1] += share * values.flat[i]
+    first = (places.ravel() - (0.5 + 0.5j)).round()
+    x, y = (places.ravel() - first).astype(np.complex64).view(np.float32).reshape(-1, 2).T
+    for corner, share in (0, (1 - x) * (1 - y)), (1, x * (1 - y)), (1j, (1 - x) * y), (1 + 1j, x * y):
+        np.add.at(plane.ravel(), _flat(first + corner), (share * values.ravel()).astype(np.float32))
+
+
+def _flat(texels: np.ndarray) -> np.ndarray:
+    return (texels.imag.astype(int) & WALL_SIDE - 1) * WALL_SIDE + (texels.real.astype(int) & WALL_SIDE - 1)

@@ -176,7 +176,7 @@ def table_place(red: Any, green: Any, blue: Any, grain: Any) -> tuple[Any, Any, 
 @formula
 def line_of(ink: Any, grain: Any, amounts: Amounts) -> Any:
     """How much of a pixel has the line's colour."""
-    opacity = 1 - (GRAIN.thinning * amounts.mottle).clamp(0, GRAIN.ink_thinness)
+    opacity = 1 - (GRAIN.thinning * amounts.mottle).clamp(0.0, GRAIN.ink_thinness)
     return opacity * _unit(0.5 + amounts.steep * (ink + GRAIN.ink_roughness * grain))
 
 
@@ -237,7 +237,7 @@ def colored(paint: Any, ink: Any, plaster: Any, warmth: Any, line: Any, grain: A
 def _weakness(light: Any, cool: Any, patches: Patches, amounts: Amounts) -> Any:
     by_hue, by_tone = WEAKNESS.hue * (cool - WEAKNESS.middle), WEAKNESS.tone * (light - WEAKNESS.middle)
     weak = by_hue * patches.hue + by_tone * patches.tone + WEAKNESS.cool * cool
-    return weak.clamp(WEAKNESS.least, 4).minimum(WEAKNESS.most + amounts.ruin)
+    return weak.clamp(WEAKNESS.least, 4.0).minimum(WEAKNESS.most + amounts.ruin)
 
 
 @formula
@@ -263,7 +263,7 @@ def _level(level: Level, amounts: Amounts) -> Any:
 @formula
 def _node(chroma: Any) -> Any:
     half = (GRID[1] - 1) / 2
-    return (half + half * (1 + KNEE) * chroma / (chroma.abs() + KNEE)).clamp(0, 2 * half)
+    return (half + half * (1 + KNEE) * chroma / (chroma.abs() + KNEE)).clamp(0, GRID[1] - 1)
 
 
 @formula
