@@ -160,6 +160,13 @@ def test_flakes_are_found_and_an_intact_picture_is_left_alone():
     assert mogao.Restorer(mural()).find().mean() < 0.01
 
 
+@pytest.mark.parametrize(("level", "line"), [(0, "black all over"), (80, "too dark")])
+def test_a_mask_with_no_white_changes_nothing_and_says_so(level, line):
+    with pytest.warns(match=line) as said:
+        assert (mogao.restore(mural(), cracks() * np.uint8(level)) == mural()).all()
+    assert len(said) == 1
+
+
 def embedded(page, before):
     data = re.search(rf'{before}="data:image/png;base64,([^"]+)"', page)[1]
     return np.array(Image.open(io.BytesIO(base64.b64decode(data))))

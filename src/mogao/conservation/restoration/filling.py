@@ -22,7 +22,7 @@ from mogao.storage import Progress
 
 _CONTEXT = 32
 """How much of the wall around a tile the network sees. Windows lie on a grid of this step, as its levels do."""
-_FADING = 0.75
+_FADING = 0.6
 """Each halving keeps this much of the grain, since more and more of it is then the painting itself."""
 _NEUTRAL_CHROMA = 0.6
 
@@ -52,7 +52,7 @@ def fill_paint(wall: Wall, network: PromptedNetwork, progress: Progress, hatch: 
         if half is not None and (deep := depth > RIM).any():
             rgb, rim = torch.where(deep, enlarged(half.pixels, window, 2, "bicubic"), rgb), rim * ~deep
         filled = (network(inpaint, rgb, rim) if rim[core].any() else rgb)[core]
-        filled = with_grain(filled, 1 - known[core], [find_donors(rgb, known, generator), everywhere], grain, generator)
+        filled = with_grain(filled, depth[core], [find_donors(rgb, known, generator), everywhere], grain, generator)
         wall.paint(box, hatched(filled, box, max(wall.state.shape)) if hatch else filled)
 
 

@@ -7,16 +7,17 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.filters import blur
-from mogao.conservation.restoration.inference import push_pull
 
 _STEP = 8
 _PATCH = 2 * _STEP
 _DONORS, _NEAREST = 192, 6
-_FINE = 0.5
-"""The blur, in pixels, that parts the grain from the painting. Coarser mottling comes from the halved wall."""
+_FINE, _COARSE = 0.5, 1.5
+"""The blurs, in pixels, that part the fine grain from the mottling, and the mottling from the painting."""
 _OUTLIER = 1.6
 """A donor's grain is clipped at this many times its mean size, so that no line or speck comes with it."""
-_GAIN = 1.9
+_GAIN, _MOTTLING = 1.55, 1.0
+_MOTTLING_DEPTHS = 1.5, 4.5
+"""Where in a loss, in pixels, the mottling begins and is whole. Nearer to the edge the network carries it on."""
 _SHARPEN = 0.7
 """The network is unsure where a line runs, and draws it softly. This much of the fill's own finest detail is added."""
 _GAPS = 0.05
@@ -31,7 +32,7 @@ class Donors(NamedTuple):
     cost: Tensor
     """[n]"""
     grain: Tensor
-    """[n, 3, _PATCH, _PATCH]"""
+    """[n, 6, _PATCH, _PATCH]: the fine grain, then the mottling."""
 
 
 def find_donors(rgb: Tensor, known: Tensor, generator: torch.Generator) -> Donors:
@@ -43,17 +44,19 @@ def find_donors(rgb: Tensor, known: Tensor, generator: torch.Generator) -> Donor
     best = windows[n, 3, y, x].sum((1, 2)).argsort(descending=True, stable=True)[:_DONORS]
     patches = windows[n[best], :, y[best], x[best]]
     known = patches[:, 3:]
-    soft, small = blur(patches, _FINE), F.avg_pool2d(patches, _STEP // 2)
-    grain = _clipped((patches[:, :3] - soft[:, :3] / soft[:, 3:].clamp(min=1e-6)) * known)
-    looks = push_pull(small[:, :3] / small[:, 3:].clamp(min=1e-6), (small[:, 3:] > 0).float()).flatten(1)
-    return Donors(looks, _GAPS * (1 - known.mean((1, 2, 3))), grain)
+    fine, coarse = (x[:, :3] / x[:, 3:].clamp(min=1e-6) for x in (blur(patches, _FINE), blur(patches, _COARSE)))
+    bands = [_clipped((patches[:, :3] - fine) * known), _clipped((fine - coarse) * known)]
+    looks = F.avg_pool2d(coarse, _STEP // 2).flatten(1)
+    return Donors(looks, _GAPS * (1 - known.mean((1, 2, 3))), torch.cat(bands, 1))
 
 
-def with_grain(rgb: Tensor, lost: Tensor, sources: list[Donors], strength: float, generator: torch.Generator) -> Tensor:
-    """Each patch of the fill takes the grain of a donor that looks like it."""
+def with_grain(
+    rgb: Tensor, depth: Tensor, sources: list[Donors], strength: float, generator: torch.Generator
+) -> Tensor:
+    """Each patch of the fill takes the grain of a donor that looks like it. `depth` is 0 outside the losses."""
     donors, (height, width) = Donors(*map(torch.cat, zip(*sources, strict=True))), rgb.shape[2:]
     padding = _STEP, _STEP + -width % _STEP, _STEP, _STEP + -height % _STEP
-    y, x = F.avg_pool2d(F.pad(lost, padding), _PATCH, _STEP)[0, 0].nonzero().T
+    y, x = F.avg_pool2d(F.pad(depth, padding), _PATCH, _STEP)[0, 0].nonzero().T
     small = F.avg_pool2d(F.pad(rgb, padding, "replicate"), _STEP // 2)[0]
     looks = small.unfold(1, 4, 2).unfold(2, 4, 2)[:, y, x].transpose(0, 1).flatten(1)
     cost = (donors.looks.square().sum(1) - 2 * looks @ donors.looks.T) / looks.shape[1] + donors.cost
@@ -62,11 +65,14 @@ def with_grain(rgb: Tensor, lost: Tensor, sources: list[Donors], strength: float
     # The squares of these windows add up to 1, so the grain is as strong where patches overlap.
     window = torch.sin((torch.arange(_PATCH) + 0.5) * torch.pi / _PATCH)
     quarters = (donors.grain * window * window[:, None]).unflatten(3, (2, _STEP)).unflatten(2, (2, _STEP))
-    cells = rgb.new_zeros(small.shape[1] // 2, small.shape[2] // 2, 3, _STEP, _STEP)
+    cells = rgb.new_zeros(small.shape[1] // 2, small.shape[2] // 2, 6, _STEP, _STEP)
     for down, across in (0, 0), (0, 1), (1, 0), (1, 1):
         cells[y + down, x + across] += quarters[:, :, down, :, across][chosen]
     grain = cells.permute(0, 3, 1, 4, 2).flatten(2, 3).flatten(0, 1)[_STEP:, _STEP:][:height, :width]
-    return rgb + _SHARPEN * (rgb - blur(rgb, _FINE)) + _GAIN * strength * grain[None].permute(0, 3, 1, 2)
+    fine, mottling = grain[None].permute(0, 3, 1, 2).split(3, 1)
+    begins, whole = _MOTTLING_DEPTHS
+    share = ((depth - begins) / (whole - begins)).clamp(0, 1)
+    return rgb + _SHARPEN * (rgb - blur(rgb, _FINE)) + strength * (_GAIN * fine + _MOTTLING * share * mottling)
 
 
 def _clipped(grain: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -128,7 +128,7 @@ class Restoration:
         if mask is None:
             losses = self._scan.proposed_losses(self._options.sensitivity, finding)
         else:
-            losses = (weight >= 0.5 for _, weight in mask.strips(picture.size))
+            losses = _white_parts(mask, picture.size)
         wall = Wall.read(picture, losses, reading)
         if wall.counts[LOST] and not wall.counts[INTACT]:
             cause = f"{mask.picture.name}: this mask is white" if mask else f"{picture.name} looks damaged"
@@ -144,6 +144,16 @@ class Restoration:
     def _protect(self, output: PathLike) -> None:
         files = [picture.path for _, picture in self._sources() if isinstance(picture, PictureFile)]
         protect_inputs([*files, self._scan.model, self._scan.detector], [output])
+
+
+def _white_parts(mask: Mask, size: vips.Size) -> Iterator[np.ndarray]:
+    """Whatever is nearer to white than to black. The mask itself warns if it is black all over."""
+    strongest = 0.0
+    for top, weight in mask.strips(size):
+        strongest = max(strongest, weight.max())
+        if top + len(weight) == size[1] and 0.02 <= strongest < 0.5:
+            warnings.warn(f"{mask.picture.name}: this mask is too dark to mark a loss; make those white", stacklevel=2)
+        yield weight >= 0.5
 
 
 def mask_path(path: PathLike) -> Path:
