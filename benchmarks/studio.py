@@ -28,7 +28,8 @@ SAMPLE = Path(mogao.__file__).parent / "studio" / "static" / "sample.jpg"
 SHARES = [90, 80, 70, 60, 50, 40, 30]
 # Each slider's stops. More of them are visited than the server remembers, so every preview is a new one.
 MOVES = {
-    **{name: (name, SHARES) for name in ("strength", "color", "hue", "saturation", "value")},
+    **{name: (name, SHARES) for name in ("strength", "color", "hue", "saturation", "value", "wear")},
+    "line": ("line", SHARES),
     "brush, 1.2 to 2.8": ("brush", [9, 10, 11, 12, 13, 14]),
     "brush, 0.42 to 0.84": ("brush", [3, 4, 5, 6, 7]),
 }

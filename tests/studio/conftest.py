@@ -64,7 +64,14 @@ class Tab:
         self.page.click(selector, **options)
         self.settle()
 
+    def unfold(self):
+        """Open every group of controls."""
+        for summary in reversed(self.locator("#groups details:not([open]) summary:visible").all()):
+            summary.click()
+
     def fill(self, selector, value):
+        if self.is_hidden(selector):
+            self.unfold()
         self.page.fill(selector, value)
         self.settle()
 

@@ -54,7 +54,7 @@ def test_every_change_is_undone_and_redone_in_order(visit, picture):
     tab = visit()
 
     def slide():
-        box = tab.locator("[name=hue]").bounding_box()
+        box = tab.locator("[name=color]").bounding_box()
         tab.mouse.move(box["x"] + box["width"] - 8, box["y"] + 10)
         tab.mouse.down()
         tab.mouse.move(box["x"] + 50, box["y"] + 10, steps=4)

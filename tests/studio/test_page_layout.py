@@ -144,5 +144,6 @@ def test_in_chinese_with_the_keyboard_alone(visit, picture):
     tab.key("Shift+Tab")
     press("Space", "#stage")
     press("ArrowRight", "[name=style]")
+    press("Enter", "#groups details:has([name=brush]) summary")
     press("End", "[name=brush]")
     assert f"--style {[*BUILT_IN][1]} --brush 4.0 --mask photo-mask-" in tab.command

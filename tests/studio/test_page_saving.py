@@ -98,6 +98,35 @@ def test_transparency_and_depth_are_kept_unless_another_format_is_chosen(visit, 
     expect(tab.locator("#result")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
+def test_curves_are_shown_without_wear_and_another_format_brings_it_back(visit, picture, run_shown):
+    tab = visit()
+    tab.choose("photo", picture("photo.png"))
+    tab.fill("[name=strength]", "50")
+    command, worn = tab.command, tab.pixels()
+    tab.select_option("#format", "svg")
+    assert tab.settle().command == "mogao stylize photo.png --style dunhuang --wear 0.0 -o photo-dunhuang.svg"
+    assert tab.is_disabled("[name=wear]") and "no wear" in tab.text_content("#losses")
+    assert tab.save().read_bytes() == run_shown(tab.command).read_bytes()
+    tab.select_option("#format", "psd")
+    assert tab.settle().command == command.removesuffix("png") + "psd" and np.array_equal(tab.pixels(), worn)
+    assert tab.save().read_bytes() == run_shown(tab.command).read_bytes()
+
+
+def test_a_lut_that_cannot_hold_a_masked_pin_says_so_until_the_next_change(visit, picture):
+    tab = visit(locale="zh-CN")
+    tab.click("[role=tab][value=recolor]")
+    tab.choose("photo", picture("wall.png"))
+    for tool in "mask", "pin":
+        tab.pick(tool)
+        tab.drag((0.2, 0.5) if tool == "mask" else (0.7, 0.5))
+    tab.fill("#pins [type=text][name=was]", "f0d0b0")
+    tab.select_option("#format", "cube")
+    tab.save()
+    assert "LUT 无法" in "".join(tab.notes)
+    tab.key("Control+z")
+    assert "LUT" not in "".join(tab.notes)
+
+
 def test_what_is_out_of_date_is_blank_or_dim_and_catches_up(visit, picture):
     tab, held = visit(), []
     tab.choose("photo", picture("one.png"))

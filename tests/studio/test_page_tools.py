@@ -10,8 +10,9 @@ from playwright.sync_api import expect
 from pydantic import Field
 
 from mogao.settings import Settings
-from mogao.studio import orders
+from mogao.studio import requests
 from mogao.studio.work import Stylize
+from mogao.styles.catalog import STYLES
 
 
 def saved_mask(tab):
@@ -126,18 +127,50 @@ def test_two_fingers_zoom_and_leave_no_stroke(visit, picture):
     assert "--mask" not in tab.command
 
 
+def test_the_folded_controls_reach_the_command_and_the_download(visit, picture, run_shown):
+    tab = visit()
+    tab.choose("photo", picture("photo.png"))
+    visible = tab.locator("#controls [name]:visible").evaluate_all("all => all.map(one => one.name)")
+    assert visible == ["strength", "color", "line", "wear"]
+    assert int(tab.input_value("[name=wear]")) == pytest.approx(100 * STYLES["dunhuang"]["wear"], abs=1)
+    for name, value in {"line": "50", "wear": "20", "seed": "7", "size": "2cm", "dpi": "100"}.items():
+        tab.fill(f"[name={name}]", value)
+    tab.key("Enter")
+    assert "--line 2.0 --wear 0.2 --seed 7 --size 2cm --dpi 100 " in tab.command
+    assert tab.text_content("#pixels") == "79 × 53 · 20 × 13 mm"
+    tab.select_option("[name=paper]", "A6")
+    assert "--paper A6" in tab.settle().command and not tab.input_value("[name=size]")
+    tab.key("Control+z")
+    assert "--size 2cm" in tab.command and "--paper" not in tab.command
+
+    tab.fill("[name=palette]", "red")
+    tab.key("Enter")
+    assert "colours in hex" in tab.notes[0] and tab.is_disabled("#copy")
+    tab.fill("[name=palette]", "1d1d1b c0392b, #f4ecd8")
+    tab.select_option("[name=ground]", "auto")
+    tab.key("Enter")
+    assert "--ground auto" in tab.command and ["no person was found" in note for note in tab.notes] == [True]
+    tab.select_option("[name=ground]", "color")
+    tab.fill("#controls [type=color]:visible", "#204080")
+    tab.click("[name=halo]")
+    assert "--palette '#1d1d1b,#c0392b,#f4ecd8' --ground '#204080' --halo" in tab.command
+    assert np.array_equal(Image.open(tab.save()), Image.open(run_shown(tab.command)))
+    tab.click("#reset")
+    assert "dunhuang -o" in tab.command and not tab.input_value("[name=palette]") and not tab.notes
+
+
 class MoreSettings(Settings):
-    ground: str | None = Field(default=None, description="The colour of the wall.")
-    halo: bool = False
+    frame: str | None = Field(default=None, description="The colour of the frame.")
+    gilded: bool = False
     line_width: float = Field(default=1, ge=0, le=4, description="How wide a line is.")
-    wear: float | None = Field(default=None, ge=0, le=1)
-    seed: int = Field(default=0, ge=0)
-    paper: Literal["A2", "A3"] | None = None
-    palette: tuple[str, ...] = ()
+    soot: float | None = Field(default=None, ge=0, le=1)
+    cave: int = Field(default=0, ge=0)
+    wall: Literal["north", "south"] | None = None
+    inks: tuple[str, ...] = ()
 
 
 def test_a_new_field_of_the_settings_is_a_control_with_no_other_edit(visit, picture, monkeypatch):
-    monkeypatch.setitem(orders.SETTINGS, "stylize", MoreSettings)
+    monkeypatch.setitem(requests.SETTINGS, "stylize", MoreSettings)
     preview = Stylize.preview
     monkeypatch.setattr(Stylize, "preview", lambda work: preview(replace(work, settings=Settings())))
     tab = visit(locale="zh-CN")
@@ -147,12 +180,10 @@ def test_a_new_field_of_the_settings_is_a_control_with_no_other_edit(visit, pict
     row = tab.locator(".control:has([name=line_width])")
     assert row.get_attribute("title") == "How wide a line is." and row.inner_text().startswith("Line width")
     tab.fill("#controls [type=color]:visible", "#a03020")
-    tab.click("[name=halo]")
-    tab.select_option("[name=paper]", "A2")
-    for name, value in {"line_width": "50", "wear": "1", "seed": "7", "palette": "#112233, #445566"}.items():
+    tab.click("[name=gilded]")
+    tab.select_option("[name=wall]", "north")
+    for name, value in {"line_width": "50", "soot": "1", "cave": "7", "inks": "#112233, #445566"}.items():
         tab.fill(f"[name={name}]", value)
     tab.key("Enter")
-    expected = "--ground '#a03020' --halo --line-width 2.0 --wear 0.0 --seed 7 --paper A2 --palette '#112233,#445566'"
+    expected = "--frame '#a03020' --gilded --line-width 2.0 --soot 0.0 --cave 7 --wall north --inks '#112233,#445566'"
     assert expected in tab.command
-    tab.click("#reset")
-    assert "dunhuang -o" in tab.command and not tab.input_value("[name=palette]")

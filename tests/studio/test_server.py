@@ -140,6 +140,19 @@ def test_the_preview_is_close_to_the_download_and_the_loupe_is_exact(client, pic
     assert pixels(client.ask("POST", f"{path}&shrink=2", order).body).shape == (15, 20, 3)
 
 
+def test_the_preview_has_the_ground_of_the_download(client, picture):
+    outline = np.zeros((256, 256), np.uint8)
+    outline[64:, 80:180] = 255
+    Image.fromarray(outline).save("subject.png")
+    order = {"photo": client.key(picture("photo.png", size=(256, 256))), "controls": {"ground": "204080", "wear": 0}}
+    for _ in range(2):
+        assert client.preview(order)[1]["notes"][0].startswith("photo.png: no person was found")
+    order["mask"] = {"loaded": client.key(Path("subject.png"))}
+    preview, about = client.preview(order)
+    assert not about["notes"] and np.abs(preview[:40] - np.array([0x20, 0x40, 0x80])).mean() < 4
+    assert np.abs(preview.astype(int) - pixels(client.download(order))).max() <= 1
+
+
 def test_a_style_file_serves_although_it_has_a_built_in_name(client, picture, run_shown):
     save_style(built_in_spec("oxidized"), Path("dunhuang"))
     order = {"photo": client.key(picture("photo.png")), "controls": {"brush": 4}}
@@ -310,7 +323,7 @@ def test_a_download_reports_progress_and_stops_when_cancelled(client, picture, m
     order = {"photo": client.key(picture("photo.png")), "controls": {"strength": 0}}
     path = f"/api/downloads/{client.ask('POST', '/api/downloads', order).json['key']}"
     assert started.wait(60)
-    assert client.ask("GET", path).json == {"done": False, "progress": 0.25}
+    assert client.ask("GET", path).json == {"done": False, "progress": 0.25, "notes": []}
     assert client.ask("DELETE", path).status == 200
     cancelled.set()
     client.download(order)

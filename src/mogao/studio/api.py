@@ -15,7 +15,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from mogao.conservation.proxy import summarize_references
 from mogao.errors import MogaoError
-from mogao.media.formats import WRITABLE, output_format
+from mogao.media.formats import LAYERED, WRITABLE, painting_format
 from mogao.media.masks import open_mask
 from mogao.media.pictures import is_picture
 from mogao.pipelines.stylizer import Stylizer
@@ -31,6 +31,7 @@ from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
 Share = Annotated[float, Query(ge=0, le=1)]
 _MOST_DETAIL_PIXELS = 2**25
+_PICTURES = WRITABLE | LAYERED
 _LOSSLESS_SIDE = 512  # The page enlarges a smaller picture so much that JPEG's blocks would show.
 
 
@@ -48,7 +49,7 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
             "style": DEFAULT_STYLE,
             "controls": {task: describe_controls(settings) for task, settings in SETTINGS.items()},
             "formats": FORMATS,
-            "holds": {suffix[1:]: {"alpha": kind.alpha, "bits": kind.bits} for suffix, kind in WRITABLE.items()},
+            "holds": {suffix[1:]: {"alpha": kind.alpha, "bits": kind.bits} for suffix, kind in _PICTURES.items()},
             "mostBytes": MOST_BYTES,
             "mostReferences": MOST_REFERENCES,
         }
@@ -99,7 +100,7 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
             response = _encoded(work.preview())
         command = Command(work.arguments(order.format))
         about = {"command": command.text, "needsArchive": command.needs_archive, "size": work.size}
-        response.headers["Mogao-About"] = quote(json.dumps(about | {"notes": [*dict.fromkeys(warned)]}))
+        response.headers["Mogao-About"] = quote(json.dumps(about | work.facts | {"notes": [*dict.fromkeys(warned)]}))
         return response
 
     @api.post("/thumbnail")
@@ -140,14 +141,15 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
                 raise MogaoError("there is no mask to save")
             key = downloads.start(name := mask.name, lambda path, _: shutil.copyfile(mask.path, path))
         else:
-            if f".{order.format}" in WRITABLE:
-                output_format(name, work.size)
+            if f".{order.format}" in _PICTURES:
+                painting_format(name, work.size)
             key = downloads.start(name, work.save)
         return {"key": key, "name": name}
 
     @api.get("/downloads/{key}")
     async def download_progress(key: str) -> dict[str, Any]:
-        return {"done": downloads[key].is_done(), "progress": downloads[key].progress}
+        download = downloads[key]
+        return {"done": download.is_done(), "progress": download.progress, "notes": download.notes}
 
     @api.get("/downloads/{key}/file")
     async def download_file(key: str) -> FileResponse:

@@ -5,7 +5,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from mogao import units
+
 _MOST_SLIDER_STEPS = 200
+# Fields that parse their own text, so that their types do not say what they take.
+_PARSED: dict[str, dict[str, Any]] = {
+    "size": {"kind": "text"},
+    "paper": {"kind": "choice", "choices": [*units.PAPERS]},
+    "ground": {"kind": "ground"},
+}
 
 
 def describe_controls(settings: type[BaseModel]) -> list[dict[str, Any]]:
@@ -22,6 +30,8 @@ def _describe(name: str, field: dict[str, Any], default: Any, schema: dict[str, 
     ]
     first, description = types[0], field.get("description", "")
     control = {"name": name, "label": name.replace("_", " ").capitalize(), "help": description, "default": default}
+    if name in _PARSED:
+        return control | _PARSED[name]
     if all("enum" in one or "const" in one for one in types):
         choices = [choice for one in types for choice in one.get("enum") or [one["const"]]]
         return control | {"kind": "choice", "choices": choices}

@@ -6,6 +6,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
 from mogao.errors import MogaoError
+from mogao.studio import notes
 from mogao.studio.uploads import GoneError, safe_suffix
 
 KEPT = 8
@@ -18,7 +19,8 @@ class Download:
     def __init__(self, name: str, save: Save, path: Path, worker: ThreadPoolExecutor) -> None:
         self.path, self.name = path, name
         self.progress, self._cancelled = 0.0, False
-        self.future = worker.submit(save, path, self._advance)
+        self.notes: list[str] = []
+        self.future = worker.submit(self._make, save)
 
     def is_done(self) -> bool:
         """Raises whatever stopped the work."""
@@ -27,13 +29,22 @@ class Download:
         try:
             self.future.result()
         except MogaoError as error:
-            raise MogaoError(str(error).replace(str(self.path), self.name)) from error
+            raise MogaoError(self._named(str(error))) from error
         return True
 
     def discard(self) -> None:
         self._cancelled = True
         self.future.cancel()
         self.future.add_done_callback(lambda _: self.path.unlink(missing_ok=True))
+
+    def _make(self, save: Save) -> None:
+        with notes.collected() as warned:
+            save(self.path, self._advance)
+        self.notes = [*dict.fromkeys(map(self._named, warned))]
+
+    def _named(self, line: str) -> str:
+        """With the name that the user will see, in place of the temporary one."""
+        return line.replace(str(self.path), self.name).replace(self.path.name, self.name)
 
     def _advance(self, share: float) -> None:
         if self._cancelled:

@@ -14,7 +14,7 @@ from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
 MOST_REFERENCES = 8
 SETTINGS: dict[str, type[Controls]] = {"stylize": Settings, "recolor": Controls}
-FORMATS = {"stylize": ("jpg", "png", "tif", "webp"), "recolor": ("tif", "png", "jpg", "html", "cube")}
+FORMATS = {"stylize": ("jpg", "png", "tif", "webp", "psd", "svg"), "recolor": ("tif", "png", "jpg", "html", "cube")}
 
 
 class MaskOrder(BaseModel):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from mogao.media.masks import open_mask
 from mogao.pipelines.canvas import Canvas
 from mogao.pipelines.drawing import draw
 from mogao.pipelines.job import PaintJob
+from mogao.pipelines.regions import Drawn, draw_regions
 from mogao.pipelines.scale import drawn_size, painted_size
+from mogao.pipelines.strips import paint_rows
 from mogao.pipelines.stylizer import Stylizer
-from mogao.render.compositing import composite
+from mogao.pipelines.subject.finding import find_subject
+from mogao.render.ground import Subject
 from mogao.render.layers import RenderLayers
 from mogao.settings import Controls, Settings
 from mogao.storage import Progress
@@ -45,15 +49,20 @@ class Stylize:
     def size(self) -> vips.Size:
         return painted_size(self.photo.picture.size, self.settings)
 
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What the page shows beside the preview. `own` has the values that the style gives to unset controls."""
+        return {"dpi": self.settings.resolution, "own": {"wear": encoded_style(self.stylizer, self.style).surface.wear}}
+
     def preview(self) -> np.ndarray:
-        """uint8 [h, w, 3|4] in sRGB. The network runs again only for a new style, brush or size."""
+        """uint8 [h, w, 3|4] in sRGB. The network runs again only for a new style, brush, line or size."""
         size, settings = preview_size(self.size), self.settings
         working = drawn_size(self.photo.picture.size, settings)
-        canvas = Canvas(_layers(self.stylizer, self.photo, self.style, working, settings.for_layers()), settings, size)
+        outline = self.mask if settings.ground or settings.halo else None  # Otherwise a mask changes no layer.
+        drawn = _drawn(self.stylizer, self.photo, self.style, outline, working, settings.for_layers())
         weights = [_weights(self.mask, self.photo, size) if self.mask else 1.0]
-        return composite(
-            _reduced(self.photo, size), [canvas], weights, lambda one: one.rows(0, size[1]), settings.strength
-        )
+        canvas = Canvas(drawn.layers[0], settings, size)
+        return paint_rows(_reduced(self.photo, size), [canvas], weights, range(size[1]), drawn.surrounds)
 
     def thumbnail(self) -> np.ndarray:
         with _turn:
@@ -84,6 +93,7 @@ class Recolor:
     references: tuple[Upload, ...]
     pins: tuple[str, ...]
     settings: Controls
+    facts: ClassVar[dict[str, Any]] = {}
 
     @property
     def size(self) -> vips.Size:
@@ -143,6 +153,30 @@ def _layers(
     pixels = _reduced(photo, working)
     with _turn:
         return draw(pixels, encoded_style(stylizer, style), settings)
+
+
+@lru_cache(maxsize=4)
+def _subject(photo: Upload, mask: Upload | None, working: vips.Size) -> Subject | None:
+    pixels, weights = _reduced(photo, working), _weights(mask, photo, working) if mask else None
+    with _turn:
+        return find_subject(pixels, weights)
+
+
+@notes.cached
+def _drawn(
+    stylizer: Stylizer, photo: Upload, style: Upload | str, mask: Upload | None, working: vips.Size, settings: Settings
+) -> Drawn:
+    """The networks' results are kept apart, so that another ground runs none of them again."""
+    bare = settings.model_copy(update={"ground": None, "halo": False})
+    return draw_regions(
+        _reduced(photo, working),
+        [encoded_style(stylizer, style)],
+        [open_mask(mask.picture, photo.picture.size) if mask else None],
+        settings,
+        photo.name,
+        draw_all=lambda *_: [_layers(stylizer, photo, style, working, bare)],
+        find=lambda *_: _subject(photo, mask, working),
+    )
 
 
 @notes.cached

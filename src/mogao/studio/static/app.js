@@ -7,7 +7,7 @@ import { $, $$, setText } from "./dom.js";
 import "./download.js";
 import { report } from "./notes.js";
 import { isReady } from "./orders.js";
-import { resultSize } from "./preview.js";
+import { aboutLatest, resultSize } from "./preview.js";
 import { showShelf } from "./shelf.js";
 import "./stage.js";
 import { forgetEverything } from "./storage.js";
@@ -21,6 +21,12 @@ function headingOf(doc) {
   return own
     ? [own.name, word("ownDescription")]
     : [styleName(doc.style), styleDescription(doc.style, setup.styles[doc.style])];
+}
+
+function sizeText() {
+  const [size, { dpi }] = [resultSize(), aboutLatest()];
+  const printed = dpi ? ` · ${size.map((side) => Math.round((25.4 * side) / dpi)).join(" × ")} mm` : "";
+  return size.join(" × ") + printed;
 }
 
 onChange(() => {
@@ -38,7 +44,7 @@ onChange(() => {
     const [heading, description] = headingOf(doc);
     setText($("#heading"), heading);
     setText($("#description"), description ?? "");
-    setText($("#pixels"), resultSize().join(" × "));
+    setText($("#pixels"), sizeText());
     showShelf(doc);
   }
   translate();

@@ -3,7 +3,7 @@
 import { call, setup } from "./client.js";
 import { current, edit } from "./documents.js";
 import { $, setText, showList } from "./dom.js";
-import { report, setNotes } from "./notes.js";
+import { report, setNotes, warnings } from "./notes.js";
 import { ask, isReady } from "./orders.js";
 import { isPlacingPin } from "./pins.js";
 import { changed, onChange, pause } from "./updates.js";
@@ -29,10 +29,13 @@ async function download(part, state = {}) {
     const { key, name } = await (await ask(`downloads?part=${part}`, doc)).json();
     state.path = `downloads/${key}`;
     for (;;) {
-      const { done, progress } = await (await call(state.path)).json();
+      const { done, progress, notes } = await (await call(state.path)).json();
       const file = done && !state.isCancelled && (await call(`${state.path}/file`));
       if (state.isCancelled) return;
-      if (file) return saveAs(file.blob, name);
+      if (file) {
+        setNotes(`download/${part}`, warnings(notes), () => current() === doc);
+        return saveAs(file.blob, name);
+      }
       if (progress && state === running) $("progress").value = progress;
       await pause(POLLING_MILLISECONDS);
     }
@@ -54,6 +57,7 @@ function setRunning(state) {
 
 // What the chosen format would not keep of the photo.
 function lossesOf({ format, photo }) {
+  if (format === "svg") return ["onlyCurves"];
   const holds = setup.holds[format];
   return holds
     ? [photo.alpha && !holds.alpha && "losesAlpha", photo.bits > holds.bits && "losesDepth"].filter(Boolean)

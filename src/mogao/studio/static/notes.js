@@ -21,19 +21,22 @@ export class Refusal extends Error {
 const topics = new Map(); // topic -> Map(the note as JSON -> whether it was dismissed)
 const conditions = new Map();
 
-export function setNotes(topic, notes = []) {
+// The notes go once `isStillTrue` says no.
+export function setNotes(topic, notes = [], isStillTrue = () => true) {
   const before = topics.get(topic);
   if (!before?.size && !notes.length) return;
   topics.set(topic, new Map(notes.map((note) => JSON.stringify(note)).map((json) => [json, before?.get(json)])));
+  conditions.set(topic, isStillTrue);
   showNotes();
 }
 
-// `about` says what was being done, and to which file. The note goes once `isStillTrue` says no.
-export function report(topic, error, about, isStillTrue = () => true) {
+export const warnings = (lines, name) => lines.map((line) => ({ line, name, isWarning: true }));
+
+// `about` says what was being done, and to which file.
+export function report(topic, error, about, isStillTrue) {
   if (!(error instanceof Refusal)) console.error(error);
   topics.delete(topic);
-  setNotes(topic, [{ ...(error.note ?? { line: error.message }), ...about }]);
-  conditions.set(topic, isStillTrue);
+  setNotes(topic, [{ ...(error.note ?? { line: error.message }), ...about }], isStillTrue);
 }
 
 function showNotes() {

@@ -7,10 +7,11 @@ import { TASKS } from "./tasks.js";
 
 export const isReady = (doc) => Boolean(doc && TASKS[doc.task].isReady(doc));
 export const hasMask = ({ mask }) => Boolean(mask.loaded || mask.strokes.length);
+export const controlsOf = (doc) => ({ ...doc.controls, ...TASKS[doc.task].fixed(doc) });
 
 function choices(doc) {
   const known = setup.controls[doc.task].map(({ name }) => name); // A document may be from another version.
-  const controls = Object.fromEntries(Object.entries(doc.controls).filter(([name]) => known.includes(name)));
+  const controls = Object.fromEntries(Object.entries(controlsOf(doc)).filter(([name]) => known.includes(name)));
   return { task: doc.task, photo: doc.photo.key, controls, ...TASKS[doc.task].order(doc) };
 }
 

@@ -2,14 +2,14 @@
 
 import { current } from "./documents.js";
 import { $, draw, drawBlob } from "./dom.js";
-import { setNotes } from "./notes.js";
+import { setNotes, warnings } from "./notes.js";
 import { ask, isReady, pixelsKey } from "./orders.js";
 import { files, filesOf } from "./storage.js";
 import { onChange } from "./updates.js";
 import { View } from "./view.js";
 
 const [before, after] = [$("#before"), $("#after")];
-let about = null; // {command, needsArchive, size, notes} of the latest preview of this picture
+let about = null; // {command, needsArchive, size, notes, dpi, own} of the latest preview of this picture
 
 const original = new View({
   isLocal: true,
@@ -36,10 +36,11 @@ export const preview = new View({
 
 // What the server said of the result, while that is still true of the document.
 export const aboutResult = () => (preview.isCurrent ? about : null);
-export const resultSize = () => (original.isCurrent && about?.size) || current().photo.size;
+export const aboutLatest = () => (original.isCurrent && about) || {};
+export const resultSize = () => aboutLatest().size ?? current().photo.size;
 
 function showCommand() {
-  const command = (original.isCurrent && about?.command) || "";
+  const command = aboutLatest().command ?? "";
   if ($("#command").textContent !== command) {
     const words = command.split(/(?<= )/).filter(Boolean); // Each is a box, so that a line does not break at a hyphen.
     $("#command").replaceChildren(
@@ -56,7 +57,6 @@ onChange(() => {
   $("#frame").classList.toggle("blank", !original.isCurrent);
   after.classList.toggle("stale", isReady(doc) && !preview.isCurrent);
   showCommand();
-  const warnings = (lines, name) => lines.map((line) => ({ line, name, isWarning: true }));
   setNotes("files", doc ? filesOf(doc).flatMap(({ notes, name }) => warnings(notes, name)) : []);
   // While the next preview is made these stay, or they would blink at each move of a slider.
   setNotes("result", warnings((original.isCurrent && !preview.isStuck && about?.notes) || []));

@@ -7,6 +7,15 @@ const RESAVE = "请用图像软件将它另存为 JPEG、PNG 或 TIFF 后再试�
 
 // The first pattern that matches wins. $1 and $2 are its groups.
 const REASONS = [
+  [/no person was found/, "没有找到人物，因此未加底色。请用“蒙版”的“只改此处”涂出主体。"],
+  [/no head was found/, "没有找到人的头部，因此未加头光。请换一张面部清晰的照片，或关闭“头光”。"],
+  [/^palette should be 2 to (\d+)/, "“限定用色”需要 2 至 $1 种不同的颜色。请填写十六进制色值，例如 1d1d1b, c0392b, f4ecd8。"],
+  [/^size should be/, "无法识别这个“长边尺寸”。请填写像素数，或以 mm、cm、m、in 为单位的长度，例如 420mm。"],
+  [/^dpi should be/, "“分辨率”超出了范围。请填写 10 至 9600 之间的整数。"],
+  [/^seed should be/, "“壁面编号”超出了范围。请填写 0 至 4294967295 之间的整数。"],
+  [/photo would show outside the mask/, "SVG 只含矢量图形，无法保留蒙版之外的照片。请清除蒙版，或改选 PSD 或 PNG。"],
+  [/PSD holds at most/, "这个尺寸超出了 PSD 的上限。请调小尺寸，或用命令行输出 PSB。"],
+  [/cannot hold this result.*ΔE ([\d.]+)/, "LUT 无法完全再现带蒙版的定色（平均相差 ΔE $1）。请只在该蒙版内使用它；如需准确的结果，请下载 TIFF。"],
   [/file is empty/, "文件是空的。请重新复制或导出这个文件。"],
   [/\braw\b/i, "这是相机的 RAW 文件。请先用照片软件将它导出为 TIFF 或 JPEG。"],
   [/several pages|frames/, "文件含有多页或多帧。请把需要的那一页单独存为图片。"],
@@ -18,7 +27,7 @@ const REASONS = [
   [/holds (\d+) pictures/, "文件含有 $1 张图片，只读取了主图。如需其他图片，请将它单独导出。"],
   [/samples (are of type|have)|32-bit|colour mode|premultiplied/, "不支持它的位深或色彩模式。请另存为 8 位或 16 位的 RGB 图片。"],
   [/decoder|compress|tiles/, `Mogao 无法解码这种格式或压缩方式。${RESAVE}`],
-  [/the output: ([\d,]+ × [\d,]+)/, "成品（$1 像素）超出了画室的上限。请调小“长边尺寸”，或改用命令行。"],
+  [/the output: ([\d,]+ × [\d,]+)/, "成品（$1 像素）超出了画室的上限。请调小尺寸、纸张或分辨率，或改用命令行。"],
   [/([\d,]+ × [\d,]+) pixels is over/, "图片（$1 像素）超出了上限。请先缩小图片，或改用命令行。"],
   [/(\w+) holds at most ([\d,]+) pixels/, "$1 格式每边最多 $2 像素。请改选 PNG 或 TIFF，或调小尺寸。"],
   [/mask of (\d+ × \d+).*picture of (\d+ × \d+)/, "蒙版（$1）与图片（$2）的长宽比不同。请载入比例相同的蒙版。"],
@@ -27,6 +36,8 @@ const REASONS = [
   [/transparent/, "整张图片都是透明的。请换一张有内容的图片。"],
   [/pins (#\w+)=\S+ and (#\w+)=\S+ send/, "两个定色点的现色几乎相同（$1 与 $2），原色却不同。请移除其中一个，或把原色改为一致。"],
   [/pins are over the limit of (\d+)/, "定色点最多 $1 个。请移除多余的定色点。"],
+  [/pin (#\w+)=(#\w+) finds no paint/, "蒙版内没有与定色 $1 → $2 的现色相近的颜料。请移动定色点，或扩大蒙版。"],
+  [/pin (#\w+)=(#\w+) is missed by ΔE (\d+) in the median/, "定色 $1 → $2 未能完全达到（ΔE $3）。请让蒙版更贴合这块颜料。"],
   [/pin (#\w+)=(#\w+) is missed by ΔE (\d+)/, "为使各种颜色仍可区分，定色 $1 → $2 未能完全达到（ΔE $3）。可用蒙版把它限定在局部。"],
   [/only (\d+%) of the change/, "为避免不同颜色混为一色，只完成了 $1 的改变。可减少定色点，或用蒙版分区处理。"],
   [/reference has no colour/, "参考图没有色彩，只采用了它的明暗。如需复色，请换用彩色参考图。"],

@@ -1,10 +1,13 @@
 // The studio's tabs. `shelf` is the role of the files on a tab's shelf, and `order` is what it adds to a request.
+// `groups` are the controls that are folded away, by heading. `fixed` gives the values of those that cannot be chosen
+// as the document stands, with `undefined` for a default.
 
 import { setup } from "./client.js";
 
+const FLAT_FORMATS = ["jpg", "png", "tif", "webp"];
 const hexDigits = (color) => color.slice(1);
 
-// The photo's own format if the studio writes it, and otherwise one that keeps its transparency and depth.
+// The photo's own format if it is one of these, and otherwise one that keeps its transparency and depth.
 function fittingFormat({ name, alpha, bits }) {
   const ending = name
     .split(".")
@@ -12,7 +15,7 @@ function fittingFormat({ name, alpha, bits }) {
     .toLowerCase()
     .replace(/^tiff$/, "tif");
   const keeps = (format) => setup.holds[format].bits >= bits && (setup.holds[format].alpha || !alpha);
-  return [ending, ...setup.formats.stylize].find((format) => setup.formats.stylize.includes(format) && keeps(format));
+  return [ending, ...FLAT_FORMATS].find((format) => FLAT_FORMATS.includes(format) && keeps(format));
 }
 
 export const TASKS = {
@@ -20,6 +23,12 @@ export const TASKS = {
     tools: ["compare", "move", "loupe", "mask"],
     shelf: "style",
     mostOnShelf: 12,
+    groups: {
+      surroundings: ["ground", "halo", "seed"],
+      pigments: ["brush", "hue", "saturation", "value", "palette"],
+      print: ["size", "paper", "dpi"],
+    },
+    fixed: ({ format }) => (format === "svg" ? { strength: undefined, wear: 0 } : {}),
     // The styles on the shelf come along, so that a series of photos can be painted alike.
     start: (photo, last) => ({
       style: last?.style ?? setup.style,
@@ -33,6 +42,8 @@ export const TASKS = {
     tools: ["compare", "move", "loupe", "mask", "pin"],
     shelf: "reference",
     mostOnShelf: setup.mostReferences,
+    groups: {},
+    fixed: () => ({}),
     start: () => ({ format: setup.formats.recolor[0] }),
     isReady: ({ shelf, pins }) => shelf.length + pins.length > 0,
     order: ({ shelf, pins }) => ({

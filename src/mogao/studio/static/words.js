@@ -85,6 +85,19 @@ const WORDS = {
   pickColor: ["Choose a colour", "选择颜色"],
   true: ["On", "开"],
   false: ["Off", "关"],
+  surroundings: ["Ground and wall", "底色与壁面"],
+  pigments: ["Brush and pigments", "笔触与颜料"],
+  print: ["Size and print", "尺寸与印刷"],
+
+  // What a control's values are called. `null` is an unset one.
+  "wear=null": ["The style's", "随风格"],
+  "ground=null": ["None", "无"],
+  "ground=auto": ["The style's", "随风格"],
+  "ground=color": ["A colour", "自选颜色"],
+  "seed=null": ["0", "0"],
+  "palette=null": ["Such as 1d1d1b, c0392b, f4ecd8", "例如 1d1d1b, c0392b, f4ecd8"],
+  "size=null": ["2048 or 420mm", "如 2048 或 420mm"],
+  "paper=null": ["None", "无"],
 
   download: ["Download", "下载"],
   format: ["Format", "格式"],
@@ -92,10 +105,13 @@ const WORDS = {
   png: ["PNG", "PNG"],
   tif: ["TIFF", "TIFF"],
   webp: ["WebP", "WebP"],
+  psd: ["PSD (layers)", "PSD（图层）"],
+  svg: ["SVG (curves)", "SVG（矢量）"],
   html: ["Report", "报告"],
   cube: ["LUT", "LUT"],
   losesAlpha: ["This format turns transparency white.", "此格式会把透明处变为白色。"],
   losesDepth: ["This format keeps 8 of the 16 bits.", "此格式会把 16 位降为 8 位。"],
+  onlyCurves: ["An SVG has flat colours at full strength, and no wear.", "SVG 只含平涂的色块与线条，强度固定为 100%，不含残损。"],
   command: ["As a command", "等效命令"],
   copy: ["Copy", "复制"],
   copied: ["Copied", "已复制"],
@@ -129,12 +145,20 @@ const WORDS = {
 // A control that is not here comes last, in English.
 const CONTROLS = {
   strength: ["强度", "改变的程度：0 即原图。"],
-  brush: ["笔触", "笔触的大小，以常规大小的倍数计。"],
   color: ["设色", "采用多少风格的色彩：0 只取笔法。", "Colour"],
+  line: ["线条", "线条的粗细，以风格本身的倍数计：0 即不勾线。"],
+  wear: ["残损", "从新绘（0）到残壁。每种风格各有其默认值。"],
+  ground: ["底色", "把主体置于单色的底子上。"],
+  halo: ["头光", "在每个人的头后加上头光。"],
+  seed: ["壁面编号", "画在哪一面墙上：编号不同，裂纹与剥落的位置也不同。", "Wall number"],
+  brush: ["笔触", "笔触的大小，以常规大小的倍数计。"],
   hue: ["色相", "采用多少新的色相：0 保持原图的色相。"],
   saturation: ["饱和度", "采用多少新的饱和度：0 保持原图的饱和度。"],
   value: ["明度", "采用多少新的明度：0 保持原图的明度。"],
-  size: ["长边尺寸", "成品长边的像素数。", "Longer side"],
+  palette: ["限定用色", "只用这几种颜色作画。", "Only these inks"],
+  size: ["长边尺寸", "成品的长边：像素数，或 420mm、42cm、16in 这样的长度。", "Longer side"],
+  paper: ["纸张", "在这种纸张内取最大的尺寸，不作裁切。"],
+  dpi: ["分辨率（dpi）", "每英寸的像素数。指定了纸张或长度时，默认为 300。", "Resolution (dpi)"],
 };
 
 // The English name, then the Chinese name and description. The English description comes from the server.
@@ -166,6 +190,7 @@ export const styleName = (name) => STYLES[name]?.[+chinese] ?? readable(name);
 export const styleDescription = (name, english) => (chinese && STYLES[name]?.[2]) || english;
 export const controlName = ({ name, label }) => CONTROLS[name]?.[chinese ? 0 : 2] ?? label;
 export const controlHelp = ({ name, help }) => (chinese && CONTROLS[name]?.[1]) || help;
+export const choiceName = ({ name }, value) => WORDS[`${name}=${value}`]?.[+chinese] ?? word(String(value ?? "auto"));
 export const controlRank = (name) => [...Object.keys(CONTROLS), name].indexOf(name);
 
 export function translate() {
