@@ -11,6 +11,7 @@ import mogao
 DOCS = Path(__file__).parent
 SAMPLES = DOCS.parent / "samples"
 MURALS = ("dunhuang", "earth-red", "blue-green", "oxidized", "line")
+PERIODS = ("northern-wei", "western-wei", "sui", "tang")
 GAP = 6
 paint = mogao.Stylizer()
 
@@ -43,10 +44,13 @@ def main() -> None:
     sheet("before-after", [photos, [paint(photo) for photo in photos]])
     sheet("styles", [[paint(photo, style) for style in MURALS] for photo in photos[::2]], MURALS)
 
+    sheet("periods", [[paint(photo, style) for style in PERIODS] for photo in photos[1:]], PERIODS)
+
+    control("line", (0, 0.6, 1, 2), "astronaut")
     control("strength", (0, 0.33, 0.67, 1), "china")
     control("color", (0, 0.33, 0.67, 1), "picos")
     control("hue", (0, 0.33, 0.67, 1), "coffee", "blue-green")
-    control("saturation", (0, 0.33, 0.67, 1), "astronaut", "oxidized", "line")
+    control("saturation", (0, 0.33, 0.67, 1), "astronaut", "oxidized")
     control("value", (0, 0.33, 0.67, 1), "rocket")
     control("brush", (0.5, 1, 1.5, 2.5), "china")
 

@@ -27,7 +27,7 @@ class PeriodReading(NamedTuple):
 
     white: tuple[float, float, float] = (1.04, 1.0, 0.89)  # A wall's lights have this tint, whatever the scan's is.
     tone_reach: float = 0.07  # A pigment is sought within about this much luma,
-    hue_reach: float = 0.5  # and this many radians of hue,
+    hue_reach: float = 0.35  # and this many radians of hue,
     purity: float = 3  # by this power of chroma, since dirt and mixed edges are dull.
     gray: float = 0.11  # A pigment with less chroma is sought among the greys.
     darkened: Ramp = Ramp(0.17, 0.3)  # the share of the walls that is dark and dull, from no bands to the heaviest
