@@ -135,5 +135,6 @@ def _layers(spools: Mapping[str, list[_Channel]], size: vips.Size, has_alpha: bo
         ids = [records.ChannelInfo(id) for id in _CHANNELS[: len(channels)]]
         clipping = Clipping.NON_BASE if has_alpha and place else Clipping.BASE
         info.layer_records.append(records.LayerRecord(0, 0, size[1], size[0], ids, clipping=clipping, name=name))
-        info.channel_image_data.append(records.ChannelDataList([_Spooled(channel) for channel in channels]))
+        data: list[Any] = [_Spooled(channel) for channel in channels]
+        info.channel_image_data.append(records.ChannelDataList(data))
     return records.LayerAndMaskInformation(info, records.GlobalLayerMaskInfo())
