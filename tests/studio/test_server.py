@@ -123,6 +123,18 @@ def test_so_has_a_recoloring(client, picture, run_shown, ending, extra):
         assert np.array_equal(pixels(client.download(order)), pixels(written.read_bytes()))
 
 
+def test_so_has_a_restoration_from_a_reference(client, picture, run_shown):
+    order = {
+        "task": "restore",
+        "photo": client.key(sixteen_bits("wall.tif")),
+        "references": [client.key(picture("-fresh.png", 1))],
+        "mask": {"loaded": client.key(picture("mask.png", 2, mode="L"))},
+        "format": "tif",
+    }
+    written = pixels(run_shown(client.preview(order)[1]["command"]).read_bytes())
+    assert written.dtype == np.uint16 and np.array_equal(pixels(client.download(order)), written)
+
+
 def test_the_preview_is_close_to_the_download_and_the_loupe_is_exact(client, picture, run_shown):
     order = {
         "photo": client.key(picture("photo.png", size=(900, 600))),
@@ -217,6 +229,8 @@ def test_a_bad_order_gets_one_line(client, picture):
         ({"controls": {"size": 100_000}}, "megapixels"),
         ({"mask": {"loaded": client.key(picture("tall.png", size=(9, 90)))}}, "tall.png"),
         ({"task": "recolor"}, "nothing to recolour"),
+        ({"task": "restore", "controls": {"find": False}}, "nothing to fill"),
+        ({"task": "restore", "controls": {"fill": "gold"}}, "fill"),
         ({"format": "exe"}, "format"),
     ]:
         response = client.ask("POST", "/api/preview", {"photo": photo, **order})

@@ -18,19 +18,22 @@ from mogao.errors import MogaoError
 from mogao.media.formats import LAYERED, WRITABLE, painting_format
 from mogao.media.masks import open_mask
 from mogao.media.pictures import is_picture
+from mogao.media.vips import Size
 from mogao.pipelines.stylizer import Stylizer
 from mogao.studio import notes
 from mogao.studio.commands import Command
 from mogao.studio.controls import describe_controls
 from mogao.studio.downloads import Downloads
 from mogao.studio.full_size import color_at, full_size
-from mogao.studio.requests import FORMATS, MOST_REFERENCES, SETTINGS, WorkRequest
+from mogao.studio.requests import FORMATS, MOST_REFERENCES, SETTINGS, Work, WorkRequest
+from mogao.studio.restoring import Restore, proposed_mask
 from mogao.studio.uploads import MOST_BYTES, Upload, Uploads, preview_size
-from mogao.studio.work import Stylize, Work, encoded_style
+from mogao.studio.work import Stylize, encoded_style
 from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
 Share = Annotated[float, Query(ge=0, le=1)]
 _MOST_DETAIL_PIXELS = 2**25
+_PROPOSAL_SIDE = 2560
 _PICTURES = WRITABLE | LAYERED
 _LOSSLESS_SIDE = 512  # The page enlarges a smaller picture so much that JPEG's blocks would show.
 
@@ -83,11 +86,14 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
     @api.get("/uploads/{key}")
     def small_copy(key: str, mask: bool = False) -> Response:
         """That of a mask is opaque where the mask is white."""
-        picture = uploads[key].picture
-        if not mask:
-            return _encoded(uploads[key].small)
-        weights = open_mask(picture).reduced(*preview_size(picture.size))
-        return _encoded(np.rint(255 * weights).astype(np.uint8)[..., None].repeat(4, axis=2))
+        file = uploads[key]
+        return _veil(file, preview_size(file.picture.size)) if mask else _encoded(file.small)
+
+    @api.post("/proposal")
+    def proposal(order: WorkRequest, sensitivity: Share) -> Response:
+        """Opaque where the photo looks damaged. Cracks are thin, so it is finer than a preview."""
+        photo = uploads[order.photo]
+        return _veil(proposed_mask(photo, sensitivity), preview_size(photo.picture.size, _PROPOSAL_SIDE))
 
     @api.post("/color")
     def color(order: WorkRequest, x: Share, y: Share) -> str:
@@ -140,6 +146,8 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
             if mask is None:
                 raise MogaoError("there is no mask to save")
             key = downloads.start(name := mask.name, lambda path, _: shutil.copyfile(mask.path, path))
+        elif isinstance(work, Restore) and order.format == "losses":
+            key = downloads.start(name, work.save_losses)
         else:
             if f".{order.format}" in _PICTURES:
                 painting_format(name, work.size)
@@ -162,6 +170,11 @@ def routes(stylizer: Stylizer, options: tuple[str, ...], uploads: Uploads, downl
         downloads.discard(key)
 
     return api
+
+
+def _veil(mask: Upload, size: Size) -> Response:
+    weights = open_mask(mask.picture).reduced(*size)
+    return _encoded(np.rint(255 * weights).astype(np.uint8)[..., None].repeat(4, axis=2))
 
 
 def _encoded(pixels: np.ndarray, exact: bool = False) -> Response:

@@ -3,19 +3,28 @@
 import tempfile
 from functools import lru_cache
 from threading import Lock
+from typing import Protocol
 
 import numpy as np
 
 from mogao.errors import MogaoError
-from mogao.media import profiles
+from mogao.media import profiles, vips
 from mogao.studio.uploads import Upload
-from mogao.studio.work import Work
 
 _SAMPLE_RADII = 2, 7  # in pixels, and a thousandth of the longer side between these
 _lock = Lock()  # Requests that come together for one picture paint it once.
 
 
-def full_size(source: Upload | Work) -> np.ndarray:
+class Result(Protocol):
+    @property
+    def size(self) -> vips.Size: ...
+
+    def strips(self) -> tuple[vips.Strips, bytes | None]: ...
+
+    def __hash__(self) -> int: ...
+
+
+def full_size(source: Upload | Result) -> np.ndarray:
     """An original, or the download's own pixels. They lie on disk."""
     with _lock:
         return _on_disk(source)
@@ -36,7 +45,7 @@ def color_at(photo: Upload, x: float, y: float) -> str:
 
 
 @lru_cache(maxsize=4)
-def _on_disk(source: Upload | Work) -> np.ndarray:
+def _on_disk(source: Upload | Result) -> np.ndarray:
     if isinstance(source, Upload):
         (width, height), strips, profile = source.picture.size, source.picture.strips(), source.picture.profile
     else:

@@ -16,8 +16,7 @@ from mogao.studio.uploads import Upload
 def flatten_mask(photo: Upload, loaded: Upload | None, strokes: Upload | None, inverted: bool) -> Upload | None:
     """`strokes` lie over `loaded`: white where they add to it, black where they erase, and clear elsewhere.
 
-    The result is as fine as the finer of the two. It is named after its contents, so that a browser never saves a
-    new mask under another name while the command reads the old one.
+    The result is as fine as the finer of the two.
     """
     layers = [layer for layer in (loaded, strokes) if layer]
     if not layers or not (strokes or inverted):
@@ -29,8 +28,13 @@ def flatten_mask(photo: Upload, loaded: Upload | None, strokes: Upload | None, i
     for top, pixels in strokes.picture.strips(size, "linear") if strokes else ():
         paint = Image.fromarray(pixels).convert("RGBA")
         flat.paste(paint.getchannel("R"), (0, top), paint)
+    return drawn_mask(photo, ImageOps.invert(flat) if inverted else flat)
+
+
+def drawn_mask(photo: Upload, image: Image.Image) -> Upload:
+    """Named after its contents, so that a browser never renames a new mask while the command reads the old one."""
     mask = Upload(photo.path.with_name(f"{secrets.token_hex(8)}.png"), "", is_drawn=True)
-    (ImageOps.invert(flat) if inverted else flat).save(mask.path, compress_level=1)
+    image.save(mask.path, compress_level=1)
     mask.digest = file_hash(mask.path)
     words = re.findall(r"\w+", photo.stem)[:4]  # A browser would replace some of the other signs.
     mask.name = "-".join([*words, "mask", f"{mask.digest[:6]}.png"])

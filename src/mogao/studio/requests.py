@@ -8,13 +8,19 @@ from mogao.errors import MogaoError
 from mogao.pipelines.stylizer import Stylizer
 from mogao.settings import Controls, Settings
 from mogao.studio.masks import flatten_mask
+from mogao.studio.restoring import Restore, RestoreSettings
 from mogao.studio.uploads import Uploads, check_pixels
-from mogao.studio.work import Recolor, Stylize, Work
+from mogao.studio.work import Recolor, Stylize
 from mogao.styles.catalog import BUILT_IN, DEFAULT_STYLE
 
+Work = Stylize | Recolor | Restore
 MOST_REFERENCES = 8
-SETTINGS: dict[str, type[Controls]] = {"stylize": Settings, "recolor": Controls}
-FORMATS = {"stylize": ("jpg", "png", "tif", "webp", "psd", "svg"), "recolor": ("tif", "png", "jpg", "html", "cube")}
+SETTINGS: dict[str, type[BaseModel]] = {"stylize": Settings, "recolor": Controls, "restore": RestoreSettings}
+FORMATS = {
+    "stylize": ("jpg", "png", "tif", "webp", "psd", "svg"),
+    "recolor": ("tif", "png", "jpg", "html", "cube"),
+    "restore": ("tif", "png", "jpg", "losses", "html"),
+}
 
 
 class MaskOrder(BaseModel):
@@ -32,7 +38,7 @@ class WorkRequest(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    task: Literal["stylize", "recolor"] = "stylize"
+    task: Literal["stylize", "recolor", "restore"] = "stylize"
     photo: str
     mask: MaskOrder = MaskOrder()
     style: str = DEFAULT_STYLE
@@ -48,10 +54,12 @@ class WorkRequest(BaseModel):
             raise MogaoError(f"there is no control called {min(unknown)}")
         photo = uploads[self.photo]
         loaded, strokes = (uploads[key] if key else None for key in (self.mask.loaded, self.mask.strokes))
+        settings, references = SETTINGS[self.task](**self.controls), tuple(uploads[key] for key in self.references)
+        if isinstance(settings, RestoreSettings):
+            return Restore.of(photo, loaded, strokes, references, settings)
+        assert isinstance(settings, Controls)
         mask = flatten_mask(photo, loaded, strokes, self.mask.inverted)
-        settings = SETTINGS[self.task](**self.controls)
         if not isinstance(settings, Settings):
-            references = tuple(uploads[key] for key in self.references)
             return Recolor(photo, mask, references, self.pins, settings)
         style = self.style if self.style in BUILT_IN else uploads[self.style]
         work = Stylize(stylizer, options, photo, mask, style, settings)

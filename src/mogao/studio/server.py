@@ -13,6 +13,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
 from mogao.errors import MogaoError
@@ -24,6 +25,7 @@ from mogao.studio.guard import Guard
 from mogao.studio.uploads import GoneError, Uploads
 
 _AT_ONCE = 4
+_INVALID = RequestValidationError, ValidationError
 
 
 def listen(port: int) -> socket.socket:
@@ -46,7 +48,7 @@ def studio(stylizer: Stylizer, secret: str, options: tuple[str, ...] = ()) -> It
         app = FastAPI(openapi_url=None, lifespan=_lifespan)
         app.include_router(routes(stylizer, options, Uploads(Path(folder)), downloads))
         app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-        for kind in MogaoError, RequestValidationError, OSError, MemoryError, ClientDisconnect, Exception:
+        for kind in MogaoError, *_INVALID, OSError, MemoryError, ClientDisconnect, Exception:
             app.add_exception_handler(kind, _explain)
         guarded = Guard(app, secret)
         config = uvicorn.Config(guarded, ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=2)
@@ -60,7 +62,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 async def _explain(request: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, _INVALID):
         first = error.errors()[0]
         return JSONResponse({"error": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}, 400)
     if isinstance(error, OSError | MemoryError):

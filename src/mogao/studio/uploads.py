@@ -120,8 +120,8 @@ def safe_suffix(name: str) -> str:
     return found[0].lower() if (found := re.search(r"\.[A-Za-z0-9]{1,16}$", name)) else ""
 
 
-def preview_size(size: Size) -> Size:
-    return output_size(*size, min(max(size), PREVIEW_SIDE))
+def preview_size(size: Size, side: int = PREVIEW_SIDE) -> Size:
+    return output_size(*size, min(max(size), side))
 
 
 def check_pixels(name: str, size: Size) -> None:

@@ -1,4 +1,4 @@
-"""The two kinds of work that a page can ask for. Each gives a quick preview, the real thing, and its command."""
+"""Painting and recolouring, as a page asks for them. Each gives a quick preview, the real thing, and its command."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -132,9 +132,6 @@ class Recolor:
         return recolorer(self.pins, **self.settings.model_dump())
 
 
-Work = Stylize | Recolor
-
-
 _reduced = lru_cache(maxsize=4)(Upload.reduced)
 
 
@@ -195,6 +192,6 @@ def _fit_pins(recolorer: Recolorer, pins: tuple[str, ...]) -> None:
     recolorer(pins)
 
 
-def _arguments(command: str, work: Work, options: list[Argument], ending: str) -> list[Argument]:
+def _arguments(command: str, work: Stylize | Recolor, options: list[Argument], ending: str) -> list[Argument]:
     mask: list[Argument] = ["--mask", work.mask] if work.mask else []
     return [command, work.photo, *options, *control_options(work.settings), *mask, "-o", Output(work.file_name(ending))]

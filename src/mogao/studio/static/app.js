@@ -16,7 +16,7 @@ import { busyWith, changed, onChange, pause } from "./updates.js";
 import { styleDescription, styleName, translate, word } from "./words.js";
 
 function headingOf(doc) {
-  if (TASKS[doc.task].shelf !== "style") return [word(doc.task), word(isReady(doc) ? "hypothesis" : "needsReference")];
+  if (TASKS[doc.task].shelf !== "style") return [word(doc.task), word(`${doc.task}${isReady(doc) ? "About" : "Needs"}`)];
   const own = doc.shelf.find(({ key }) => key === doc.style);
   return own
     ? [own.name, word("ownDescription")]
@@ -65,7 +65,7 @@ $("#undo").onclick = () => move(-1);
 $("#redo").onclick = () => move(1);
 
 for (const button of $$("[role=tab]")) {
-  button.onclick = () => setWorkspace({ task: button.value });
+  button.onclick = () => setWorkspace({ task: button.value, tool: TASKS[button.value].tools[0] });
   button.onkeydown = ({ key }) =>
     ({ ArrowLeft: button.previousElementSibling, ArrowRight: button.nextElementSibling })[key]?.focus();
 }

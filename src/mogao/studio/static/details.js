@@ -58,12 +58,13 @@ function layOnPicture({ style }, box, [width, height]) {
   for (const [side, share] of Object.entries(shares)) style[side] = `${100 * share}%`;
 }
 
+const showsOriginal = ({ task, tool } = workspace) => tool === "compare" || (task === "restore" && tool === "mask");
 const zoomed = { place: layOnPicture, delay: SETTLING_MILLISECONDS };
 detailView($("#after-detail"), { ...zoomed, part: zoomedPart });
 detailView($("#before-detail"), {
   ...zoomed,
   isOriginal: true,
-  part: (size) => workspace.tool === "compare" && zoomedPart(size),
+  part: (size) => showsOriginal() && zoomedPart(size),
 });
 
 let looked = { x: 0.5, y: 0.5 };

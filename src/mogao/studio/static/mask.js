@@ -1,10 +1,12 @@
 // The mask's brush, its options, and the veil that shows what has been painted.
 
+import { setup } from "./client.js";
 import { NO_MASK, current, edit, workspace } from "./documents.js";
 import { $, $$, setProperties, setText } from "./dom.js";
-import { hasMask } from "./orders.js";
+import { ask } from "./orders.js";
 import { files } from "./storage.js";
 import { StrokeCanvas, extendStroke } from "./strokes.js";
+import { hasMask, isProposed } from "./tasks.js";
 import { onChange } from "./updates.js";
 import { View } from "./view.js";
 import { frame } from "./viewport.js";
@@ -12,7 +14,11 @@ import { frame } from "./viewport.js";
 const veil = new StrokeCanvas($("#veil"), false);
 const [sizeSlider, softnessSlider] = [$("#brush-size"), $("#brush-softness")];
 const RADII = [0.001, 0.25]; // shares of the longer side
-let loadedPicture, unfinished;
+const sizes = { restore: 40 }; // Where each tab left the slider. Cracks want a fine brush.
+let loadedPicture, proposed, unfinished;
+
+const isRestoring = () => workspace.task === "restore";
+const softness = () => (isRestoring() ? 0 : softnessSlider.value / 100); // A pixel is either lost or intact.
 
 const radius = () => RADII[0] * (RADII[1] / RADII[0]) ** (sizeSlider.value / sizeSlider.max);
 
@@ -28,17 +34,40 @@ const loaded = new View({
   },
 });
 
+const sensitivityOf = ({ controls }) =>
+  controls.sensitivity ?? setup.controls.restore.find(({ name }) => name === "sensitivity").default;
+
+const proposal = new View({
+  wanted: () => current() && isProposed(current()) && `${current().id}/${sensitivityOf(current())}`,
+  async load() {
+    const doc = current();
+    const { blob } = await ask(`proposal?sensitivity=${sensitivityOf(doc)}`, doc, {});
+    proposed = { id: doc.id, picture: await createImageBitmap(blob) };
+  },
+});
+
+// What the strokes are laid over. A proposal of another sensitivity stays, dimmed, until the next one comes.
+function beneath(doc) {
+  if (isProposed(doc)) return proposed?.id === doc.id ? proposed.picture : null;
+  return loaded.isCurrent ? loadedPicture : null;
+}
+
+function hintOf(doc) {
+  if (!isRestoring()) return doc.mask.onlyHere ? "onlyHereHint" : "notHereHint";
+  return isProposed(doc) && !proposal.isCurrent && !proposal.isStuck ? "searching" : "lossesHint";
+}
+
 function showVeil() {
   const { id, photo, mask } = current();
   const strokes = unfinished?.id === id ? [...mask.strokes, unfinished.stroke] : mask.strokes;
-  veil.draw(photo, strokes, loaded.isCurrent ? loadedPicture : null);
+  veil.draw(photo, strokes, beneath(current()));
 }
 
 function showBrush() {
   const { width, height } = frame();
   setProperties($("#stage"), {
     brush: `${2 * radius() * Math.max(width, height)}px`,
-    softness: softnessSlider.value / 100,
+    softness: softness(),
   });
   const pixels = Math.max(Math.round(2 * radius() * Math.max(...current().photo.size)), 1);
   for (const [slider, text] of [
@@ -55,7 +84,7 @@ export const maskTool = {
   press({ x, y }) {
     const { id, photo } = current();
     const erases = $("[name=ink]:checked").value === "erase";
-    const stroke = { radius: radius(), softness: softnessSlider.value / 100, erases, dabs: [x, y] };
+    const stroke = { radius: radius(), softness: softness(), erases, dabs: [x, y] };
     unfinished = { id, stroke };
     showVeil();
     return {
@@ -65,7 +94,7 @@ export const maskTool = {
       },
       release() {
         unfinished = null;
-        if (erases && !hasMask(current())) return;
+        if (erases && !hasMask(current()) && !isProposed(current())) return;
         editMask(({ strokes }) => ({ strokes: [...strokes, stroke] }), { id });
       },
       cancel() {
@@ -78,7 +107,7 @@ export const maskTool = {
 
 export function resizeBrush(steps) {
   sizeSlider.value = +sizeSlider.value + 4 * steps;
-  showBrush();
+  sizeSlider.oninput();
 }
 
 onChange(() => {
@@ -87,7 +116,9 @@ onChange(() => {
   $("[name=tool][value=mask]").parentElement.classList.toggle("in-use", hasMask(doc));
   if (workspace.tool !== "mask") return;
   for (const input of $$("[name=area]")) input.checked = (input.value === "onlyHere") === doc.mask.onlyHere;
-  $("#mask-hint").dataset.word = doc.mask.onlyHere ? "onlyHereHint" : "notHereHint";
+  $("#mask-hint").dataset.word = hintOf(doc);
+  $("#veil").classList.toggle("stale", isProposed(doc) && !proposal.isCurrent);
+  sizeSlider.value = sizes[doc.task] ?? sizeSlider.defaultValue;
   $("#clear").disabled = $("#save-mask").disabled = !hasMask(doc);
   $("#mask-file").hidden = !doc.mask.loaded;
   setText($("#mask-file"), doc.mask.loaded?.name ?? "");
@@ -98,5 +129,9 @@ onChange(() => {
 for (const input of $$("[name=area]")) {
   input.onchange = () => edit(({ mask }) => ({ mask: { ...mask, onlyHere: input.value === "onlyHere" } }));
 }
-sizeSlider.oninput = softnessSlider.oninput = showBrush;
+sizeSlider.oninput = () => {
+  sizes[workspace.task] = sizeSlider.value;
+  showBrush();
+};
+softnessSlider.oninput = showBrush;
 $("#clear").onclick = () => edit(({ mask }) => ({ mask: { ...NO_MASK, onlyHere: mask.onlyHere } }));

@@ -3,10 +3,9 @@
 import { post, setup, upload } from "./client.js";
 import { files, filesOf } from "./storage.js";
 import { StrokeCanvas } from "./strokes.js";
-import { TASKS } from "./tasks.js";
+import { TASKS, hasMask } from "./tasks.js";
 
 export const isReady = (doc) => Boolean(doc && TASKS[doc.task].isReady(doc));
-export const hasMask = ({ mask }) => Boolean(mask.loaded || mask.strokes.length);
 export const controlsOf = (doc) => ({ ...doc.controls, ...TASKS[doc.task].fixed(doc) });
 
 function choices(doc) {

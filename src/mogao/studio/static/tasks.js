@@ -1,11 +1,15 @@
 // The studio's tabs. `shelf` is the role of the files on a tab's shelf, and `order` is what it adds to a request.
 // `groups` are the controls that are folded away, by heading. `fixed` gives the values of those that cannot be chosen
-// as the document stands, with `undefined` for a default.
+// as the document stands, with `undefined` for a default. A tab opens with the first of its `tools`.
 
 import { setup } from "./client.js";
 
 const FLAT_FORMATS = ["jpg", "png", "tif", "webp"];
 const hexDigits = (color) => color.slice(1);
+export const hasMask = ({ mask }) => Boolean(mask.loaded || mask.strokes.length);
+
+// Whether the losses that the server finds lie beneath the strokes.
+export const isProposed = ({ task, mask, controls }) => task === "restore" && !mask.loaded && controls.find !== false;
 
 // The photo's own format if it is one of these, and otherwise one that keeps its transparency and depth.
 function fittingFormat({ name, alpha, bits }) {
@@ -50,5 +54,15 @@ export const TASKS = {
       references: shelf.map(({ key }) => key),
       pins: pins.map(({ now, was }) => `${hexDigits(now)}=${hexDigits(was)}`),
     }),
+  },
+  restore: {
+    tools: ["mask", "compare", "move", "loupe"],
+    shelf: "reference",
+    mostOnShelf: setup.mostReferences,
+    groups: { record: ["author", "note"] },
+    fixed: (doc) => (isProposed(doc) ? {} : { sensitivity: undefined, ...(doc.mask.loaded && { find: false }) }),
+    start: () => ({ format: setup.formats.restore[0] }),
+    isReady: (doc) => isProposed(doc) || hasMask(doc),
+    order: ({ shelf }) => ({ references: shelf.map(({ key }) => key) }),
   },
 };

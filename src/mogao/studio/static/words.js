@@ -8,6 +8,7 @@ const WORDS = {
   language: ["中文", "English"],
   stylize: ["Paint", "绘制"],
   recolor: ["Recolour", "复色"],
+  restore: ["Restore", "补全"],
   undo: ["Undo (Ctrl-Z)", "撤销（Ctrl-Z）"],
   redo: ["Redo (Ctrl-Shift-Z)", "重做（Ctrl-Shift-Z）"],
   close: ["Close", "关闭"],
@@ -16,6 +17,7 @@ const WORDS = {
 
   welcome: ["Paint a photo as a Dunhuang mural", "把照片画成敦煌壁画"],
   welcomeRecolor: ["Preview the colours of a faded wall", "预览褪色壁画的原有色彩"],
+  welcomeRestore: ["Find and fill the losses of a damaged wall", "找出并补全壁画的残缺"],
   dropOrPaste: ["Drop a picture here, or paste one.", "将图片拖到此处，或直接粘贴。"],
   choose: ["Choose a picture", "选择图片"],
   sample: ["Try a sample", "试用示例"],
@@ -57,6 +59,8 @@ const WORDS = {
   notHereHint: ["What you brush over stays as it is.", "涂抹过的地方保持原样。"],
   onlyHere: ["Only here", "只改此处"],
   onlyHereHint: ["Only what you brush over is changed.", "只有涂抹过的地方会改变。"],
+  lossesHint: ["What is marked in pink is filled. Correct it here, and see the result with Compare.", "粉色标出的地方将被补全。请在此修正，再用“对比”查看效果。"],
+  searching: ["Looking for damage…", "正在查找残损…"],
   ink: ["Brush or eraser", "画笔或橡皮"],
   paint: ["Brush", "画笔"],
   erase: ["Eraser", "橡皮"],
@@ -74,8 +78,10 @@ const WORDS = {
   ownDescription: ["The pigments and the brushwork of your picture or style file", "取自所选图片或风格文件的色彩与笔法"],
   addReference: ["Add a reference", "添加参考图"],
   take: ["Use here", "用于此图"],
-  hypothesis: ["A computed hypothesis, not a restoration. Only colours change: no line moves.", "结果是计算得出的推测，并非修复。只改变色彩，线条不动。"],
-  needsReference: ["Add a picture of the pigments as they were, or pin a colour.", "请添加一张保有原色的参考图，或使用“定色”。"],
+  recolorAbout: ["A computed hypothesis, not a restoration. Only colours change: no line moves.", "结果是计算得出的推测，并非修复。只改变色彩，线条不动。"],
+  recolorNeeds: ["Add a picture of the pigments as they were, or pin a colour.", "请添加一张保有原色的参考图，或使用“定色”。"],
+  restoreAbout: ["The fill is invented, and the file says so. No pixel outside the mask changes.", "补全的部分出于推测，文件中会注明。蒙版之外的像素保持不变。"],
+  restoreNeeds: ["Brush over the losses with Mask, or let Mogao find them.", "请用“蒙版”涂出残缺，或开启“自动查找残损”。"],
   now: ["Now", "现色"],
   was: ["Was", "原色"],
 
@@ -87,6 +93,7 @@ const WORDS = {
   false: ["Off", "关"],
   surroundings: ["Ground and wall", "底色与壁面"],
   pigments: ["Brush and pigments", "笔触与颜料"],
+  record: ["For the record", "记录信息"],
   print: ["Size and print", "尺寸与印刷"],
 
   // What a control's values are called. `null` is an unset one.
@@ -98,6 +105,11 @@ const WORDS = {
   "palette=null": ["Such as 1d1d1b, c0392b, f4ecd8", "例如 1d1d1b, c0392b, f4ecd8"],
   "size=null": ["2048 or 420mm", "如 2048 或 420mm"],
   "paper=null": ["None", "无"],
+  "fill=paint": ["Paint", "接笔"],
+  "fill=neutral": ["A plain tone", "中性色"],
+  "fill=hatch": ["Hatching", "影线"],
+  "author=null": ["Your name", "你的姓名"],
+  "note=null": ["What this rests on", "推测的依据"],
 
   download: ["Download", "下载"],
   format: ["Format", "格式"],
@@ -107,6 +119,7 @@ const WORDS = {
   webp: ["WebP", "WebP"],
   psd: ["PSD (layers)", "PSD（图层）"],
   svg: ["SVG (curves)", "SVG（矢量）"],
+  losses: ["Mask", "蒙版"],
   html: ["Report", "报告"],
   cube: ["LUT", "LUT"],
   losesAlpha: ["This format turns transparency white.", "此格式会把透明处变为白色。"],
@@ -159,6 +172,11 @@ const CONTROLS = {
   size: ["长边尺寸", "成品的长边：像素数，或 420mm、42cm、16in 这样的长度。", "Longer side"],
   paper: ["纸张", "在这种纸张内取最大的尺寸，不作裁切。"],
   dpi: ["分辨率（dpi）", "每英寸的像素数。指定了纸张或长度时，默认为 300。", "Resolution (dpi)"],
+  find: ["自动查找残损", "以 Mogao 找到的裂缝、剥落和划痕为起点。", "Find the damage"],
+  sensitivity: ["灵敏度", "越高，标出的残损越多。"],
+  fill: ["补全方式", "接续原画，或用可与原作区分的中性色、竖向影线。"],
+  author: ["作者", "这一推测的作者，写入记录。"],
+  note: ["说明", "这一推测的依据，写入记录。"],
 };
 
 // The English name, then the Chinese name and description. The English description comes from the server.
