@@ -57,8 +57,8 @@ def test_canvas_has_a_grain_and_does_not_flake():
 
 @pytest.mark.parametrize("surface", [{}, {"mottle": 0, "wear": 0}, {"mottle": 0, "wear": 0, "plaster": (0, 0, 0)}])
 def test_any_surface_wears_from_clean_to_a_ruin(surface):
-    layers = field(BLACK, (512, 512), **surface)
-    shares = [float(damaged(painted(layers, wear), BLACK).float().mean()) for wear in (0, 0.55, 0.8, 1)]
+    layers = field(RED, (512, 512), **surface)
+    shares = [float(damaged(painted(layers, wear), RED).float().mean()) for wear in (0, 0.55, 0.8, 1)]
     assert shares == sorted(shares) and shares[0] == 0
     assert 0.002 < shares[1] < 0.05 and 0.2 < shares[3] < 0.6
 

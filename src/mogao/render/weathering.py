@@ -94,6 +94,8 @@ class Weakness(NamedTuple):
     most: float = 0.65  # It is more in a ruin, where whole fields of a colour go.
     shelter: float = 8.0  # what a face takes from every sum, which is more than any can reach
     skin: float = 0.3  # and what the colour of skin or hair takes anywhere
+    dark: float = 1.1  # Plaster glares on black. Short of a ruin, black holds this much better,
+    dark_muting: float = 0.75  # and its smaller marks are fainter by this share.
 
 
 class Flaking(NamedTuple):
@@ -186,10 +188,11 @@ def damage_of(red: Any, green: Any, line: Any, exposed: Any, shelter: Any, wall:
     (coarse, fine, patches), close, steep = wall, amounts.close, amounts.steep
     aged, grained = amounts.onset * (1 - shelter), amounts.onset * (1 - (1 - ABRASION.on_skin) * shelter)
     light, cool = _unit(2.5 * green - 0.5), _unit(0.3 + 7 * (green - red))
+    dark = _unit(_unit(2.8 - 5 * (red + green)) - amounts.ruin)
     weak = _weakness(light, cool, patches, amounts)
     broken = coarse.plates + FLAKING.rough * close * fine.plates
 
-    held = WEAKNESS.shelter * (1 - aged) + WEAKNESS.skin * (1 - exposed)
+    held = WEAKNESS.shelter * (1 - aged) + WEAKNESS.skin * (1 - exposed) + WEAKNESS.dark * dark
     peel = broken + FLAKING.crumbs * coarse.mottle + weak - held - FLAKING.line * line - _level(FLAKING.flake, amounts)
     deep = _level(FLAKING.plates, amounts) * broken + patches.loss.minimum(_level(FLAKING.patch, amounts))
     deep = deep + FLAKING.pale_loss * light - held - _level(FLAKING.loss, amounts)
@@ -205,7 +208,8 @@ def damage_of(red: Any, green: Any, line: Any, exposed: Any, shelter: Any, wall:
     chip = _mark(0.7 * loose + 0.3 * sand, ABRASION.chip, amounts)
     speck = _mark(0.2 * slope + 0.2 * patches.soot - 0.85 * sand, ABRASION.speck, amounts)
     scratch = _mark(-coarse.marks * (1.2 + 0.3 * sand) + 0.2 * weak, ABRASION.scratch, amounts)
-    bare = _unit(FLAKING.opacity * flake + FLAKING.scale_opacity * scale + aged * (rub + chip + scratch))
+    muted = 1 - WEAKNESS.dark_muting * dark
+    bare = _unit(FLAKING.opacity * flake + muted * (FLAKING.scale_opacity * scale + aged * (rub + chip + scratch)))
     thin = ABRASION.granular * (1 + 2 * cool) * sand * grained + ABRASION.cloudy * (1 - light) * patches.hue * aged
 
     smoke = _level(ABRASION.soot, amounts) * (patches.soot - 0.5 * sand + 0.2).clamp(0, 4) * (1 - 0.6 * lost)
@@ -218,7 +222,7 @@ def damage_of(red: Any, green: Any, line: Any, exposed: Any, shelter: Any, wall:
     )
     shade = slope * (RELIEF.plaster * grained + RELIEF.mud * lost) + edges
     shade = shade + lost * (RELIEF.shadow * rim + FLAKING.straw * close * fine.marks.clamp(-1, 0))
-    return Damage(bare + thin * (1 - bare), lost, soot, -shade)
+    return Damage(bare + muted * thin * (1 - bare), lost, soot, -shade)
 
 
 @formula
