@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageDraw
 from scipy.ndimage import label, uniform_filter
 
 import mogao
@@ -297,3 +297,14 @@ def test_a_batch_is_painted_as_its_pictures_are(stylizer, photo):
 @pytest.mark.parametrize("style", ["dunhuang", "vangogh", SAMPLES / "china.jpg"], ids=["mural", "painter", "picture"])
 def test_a_gpu_paints_what_a_cpu_does(stylizer, photo, style):
     assert apart(mogao.Stylizer(device="cuda")(photo, style), stylizer(photo, style)) < 2
+
+
+def test_a_pen_sketch_gives_line_in_its_ink_on_its_paper():
+    sketch, rng = Image.new("RGB", (400, 400), "#f0e4c8"), np.random.default_rng(0)
+    for _ in range(40):
+        ImageDraw.Draw(sketch).line(rng.integers(0, 400, 4).tolist(), "#202050", 2)
+    photo = np.full((256, 256, 3), (90, 150, 220), np.uint8)
+    photo[64:192, 64:192] = 150, 40, 30
+    painted = mogao.stylize(photo, sketch).astype(int)
+    assert (np.abs(painted - (0xF0, 0xE4, 0xC8)).max(2) < 8).mean() > 0.9
+    assert painted[128, 58:70].sum(1).min() < 330

@@ -89,7 +89,9 @@ class Stylizer:
                 raise MogaoError("this style was encoded by other weights; encode it again with this Stylizer")
             return style
         if isinstance(style, StyleSpec):
-            return encode(style, self.network, self.device, self.fingerprint)
+            return encode(
+                style.as_drawn(self.device) if self._shipped else style, self.network, self.device, self.fingerprint
+            )
         if isinstance(style, str) and style in BUILT_IN:
             if style not in self._built_in:
                 spec = built_in_spec(style, self.device)

@@ -42,7 +42,7 @@ class WallReading(NamedTuple):
     mottled: Ramp = Ramp(0, 0.013)
     mottle_as_strokes: float = 0.65  # In mixed paint this share of the grain is brushwork, and not the wall.
     worn: Ramp = Ramp(0, 0.028)
-    most_wear: float = 0.65  # A style picture never asks for a ruin.
+    most_wear: float = 0.5  # A style picture never asks for a ruin.
     cracked: Ramp = Ramp(0.005, 0.035)  # by the share of dark contour
     red_earth: tuple[float, float, float] = (0.6, 0.22, 0.13)  # A fine line of this shows on dark and light alike.
     red_share: float = 0.6
@@ -62,7 +62,15 @@ class PaintReading(NamedTuple):
     flatness: tuple[float, float] = (0.92, 0.68)  # of flat pigment, and of mixed paint
 
 
-LINE, WALL, PAINT = LineReading(), WallReading(), PaintReading()
+class SketchReading(NamedTuple):
+    """A drawing in line alone, on paper."""
+
+    mark_width: int = 7
+    paper: float = 0.7  # the least luma of its lights
+    thin: float = 0.72  # the least share of its darkness that lies in marks of that width
+
+
+LINE, WALL, PAINT, SKETCH = LineReading(), WallReading(), PaintReading(), SketchReading()
 
 
 def estimate_style_params(picture: Tensor, palette: Palette) -> tuple[StyleParams, Surface]:
@@ -74,6 +82,17 @@ def estimate_style_params(picture: Tensor, palette: Palette) -> tuple[StyleParam
     flat_line = LINE.least + LINE.fine_weight * LINE.fine(contours) + LINE.heavy_weight * LINE.heavy(contours)
     line = _lerp(flat_line, LINE.mixed_weight * LINE.mixed(contours), mixed)
     return StyleParams(line, _lerp(*PAINT.flatness, mixed), mixed), _surface(palette, grain, contours, mixed)
+
+
+def without_line(picture: Tensor, palette: Palette) -> Palette:
+    """A pen sketch's darks are its line, so its one pigment is the paper. Other pictures keep their palette."""
+    light = luma(picture)[0, 0]
+    filled = _closed(light, SKETCH.mark_width)
+    paper = filled.quantile(0.9)
+    if paper < SKETCH.paper or (filled - light).mean() < SKETCH.thin * (paper - light).clamp(min=0).mean() + 2e-3:
+        return palette
+    color = picture[0][:, light >= light.median()].mean(1, keepdim=True).T
+    return Palette(color, color, torch.ones(1), torch.tensor(0.0))
 
 
 def paint_features(picture: Tensor, palette: Palette) -> tuple[float, float, float, float]:
@@ -103,7 +122,7 @@ def _surface(palette: Palette, grain: float, contours: float, mixed: float) -> S
     wall, chroma = (1 - mixed) * WALL.plastered(grain), float(palette.pigments.diff(dim=1).abs().max())
     red = WALL.red_share * wall * (1 - WALL.heavy_black * LINE.heavy(contours)) * WALL.colored(chroma)
     mottle = WALL.mottled(grain) * (1 - WALL.mottle_as_strokes * mixed)
-    wear = WALL.most_wear * wall * WALL.worn(grain) * WALL.cracked(contours)
+    wear = WALL.most_wear * wall * WALL.worn(grain) * WALL.cracked(contours) * WALL.colored(chroma)
     return Surface.of((0.8 * dark).lerp(torch.tensor(WALL.red_earth), red), plaster, mottle, wear)
 
 

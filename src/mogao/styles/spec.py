@@ -18,7 +18,7 @@ from mogao.models.network import Encoding, Network, StyleParams
 from mogao.models.weights import load_weights
 from mogao.render.layers import Modeling, Surface
 from mogao.render.stroke_texture import TEXTURE_SOURCE_SIDE, make_stroke_texture
-from mogao.styles.analysis import estimate_style_params
+from mogao.styles.analysis import estimate_style_params, without_line
 from mogao.styles.catalog import STYLES
 from mogao.units import rgb
 
@@ -45,6 +45,13 @@ class StyleSpec(NamedTuple):
     stored_encoding: tuple[str, Encoding] | None = None
     """A style file has only a quilt for its picture. These come from the real one, by the weights named."""
     modeling: Modeling = Modeling()
+
+    def as_drawn(self, device: torch.device) -> "StyleSpec":
+        """For the shipped weights: a pen sketch is drawn as the style `line` is, in its own ink on its own paper."""
+        if self.network is not None or len(self.palette.pigments) > 1:
+            return self
+        line = built_in_spec("line", device)
+        return line._replace(palette=self.palette, surface=self.surface._replace(mottle=0, wear=0))
 
     def network_input(self) -> tuple[Tensor, Tensor]:
         """The arguments of `Network.encode`."""
@@ -102,8 +109,9 @@ def pixel_spec(pixels: np.ndarray) -> StyleSpec:
     """uint8 [h, w, 3|4], whose sides are multiples of 16."""
     picture = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
     palette = find_palette(sample_colors(pixels, 64).visible())
-    params, surface = estimate_style_params(_reduced(picture), palette)
-    return StyleSpec(picture, params, palette, surface)
+    small = _reduced(picture)
+    params, surface = estimate_style_params(small, palette)
+    return StyleSpec(picture, params, without_line(small, palette), surface)
 
 
 @cache
