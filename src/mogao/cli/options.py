@@ -23,7 +23,7 @@ OutputName = Annotated[
     str, typer.Option("--output", "-o", metavar="OUT", callback=_named, help="A file to write, or a folder.")
 ]
 Model = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="A weights file or a training run, in place of the shipped weights.")
+    Path | None, typer.Option(metavar="PATH", help="A weights file, a training run, or a name from mogao models.")
 ]
 Device = Annotated[str, typer.Option(metavar="NAME", help="Where to run the network: cpu, cuda or cuda:1.")]
 Pyramid = Annotated[bool, typer.Option("--pyramid", help="Write a tiled, pyramidal TIFF, as IIIF servers want.")]

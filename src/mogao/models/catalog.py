@@ -20,5 +20,5 @@ def weights_path(model: PathLike | None) -> Path:
     if path.exists():
         return path / RUN_WEIGHTS if path.is_dir() else path
     if str(model) not in MODELS:
-        raise MogaoError(f"there is no weights file or training run called {model}; see mogao models")
+        raise MogaoError(f"{model}: no such weights file or training run; mogao models lists the shipped weights")
     return SHIPPED.with_stem(str(model))

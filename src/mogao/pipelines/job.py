@@ -15,6 +15,7 @@ from mogao.media.masks import Mask, open_mask
 from mogao.media.pictures import Picture, open_picture
 from mogao.media.svg import write_svg
 from mogao.media.writing import write_picture
+from mogao.models.catalog import weights_path
 from mogao.pipelines.masked_styles import MaskedStyle, checked_regions
 from mogao.pipelines.scale import drawn_size, painted_size
 from mogao.settings import Settings
@@ -64,7 +65,7 @@ class PaintJob:
         regions = checked_regions(regions)
         self._stylizer, self._model, self._device = stylizer, model, device
         files: list[PathLike] = [mask for _, mask in regions if isinstance(mask, str | os.PathLike)]
-        files += [model, Path(model, "weights.safetensors")] if model else []
+        files += [model, weights_path(model)] if model else []
 
         @cache
         def check_file(path: PathLike) -> Any:
@@ -80,8 +81,6 @@ class PaintJob:
             for one, _ in regions
         ]
         self.inputs: Sequence[PathLike] = files
-        if model and not Path(model).exists():
-            raise MogaoError(f"there is no weights file or training run called {model}")
         self.masks = [None if one is None else open_mask(one) for _, one in regions]
 
     @cached_property

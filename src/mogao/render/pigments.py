@@ -55,6 +55,8 @@ def fit_table(palette: Palette, photo: ColorSample, mixing: float = 0) -> Tensor
 
     `mixing` is 0 for pigments that are laid flat, and 1 for paint that is mixed and modelled.
     """
+    if len(palette.pigments) == 1:
+        return torch.cat([palette.pigments.T - TO_RGB @ _NODES, torch.ones_like(_NODES[:1])]).T.reshape(*GRID, 4)
     pigments, sources, colors = (TO_OPPONENT @ rgb.T for rgb in (palette.pigments, palette.source_colors, photo.colors))
     shares, strength, weights = palette.shares, palette.transport_strength, _tempered(photo.weights, colors, sources)
     monochrome = (2 - 2 * (colors[1:].abs() * photo.weights / photo.weights.max()).max() / FLESH.monochrome).clamp(0, 1)
