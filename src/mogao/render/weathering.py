@@ -70,9 +70,9 @@ class Grain(NamedTuple):
     """The surface of a wall, canvas or paper."""
 
     close_from: float = 1.3  # the zoom at which the fine detail begins to show,
-    close_span: float = 2.0  # and how much more shows all of it
-    coarse_cut: float = 0.3  # Seen from close, the coarse noises give up this share,
-    fine: float = 0.95  # and the fine mottle has this one.
+    close_span: float = 4.5  # and how much more shows all of it
+    coarse: float = 0.85  # The coarse mottle has this share at every size, so that a preview is the print,
+    fine: float = 0.95  # and the fine one has this.
     unevenness: float = 0.016  # how much the grain moves the borders between pigments, as a share of luma
     sharpness: float = 1.5  # of an edge; the zoom is added to it
     ink_roughness: float = 0.04
@@ -120,7 +120,7 @@ class Flaking(NamedTuple):
 class Abrasion(NamedTuple):
     """The grains of pigment, and what rubs them off or darkens them."""
 
-    sand: tuple[float, float, float] = (0.4, 0.9, 0.3)  # from the fine plates and mottle, and from the coarse mottle
+    sand: tuple[float, float, float] = (0.3, 0.8, 0.6)  # from the fine plates and mottle, and from the coarse mottle
     granular: float = 0.016  # how unevenly a pigment covers from grain to grain; a cool one has three times this,
     cloudy: float = 0.045  # and a dark one this from patch to patch
     rub: Level = Level(2.0, 1.6)
@@ -140,6 +140,7 @@ class Relief(NamedTuple):
 
     plaster: float = 0.018
     mud: float = 0.025  # is added in a loss
+    coarse: float = 0.7
     fine: float = 1.2
     flake_edge: float = 0.055
     loss_edge: float = 0.1
@@ -164,8 +165,7 @@ def amounts_of(mottle: Any, wear: Any, zoom: Any) -> Amounts:
 
 @formula
 def grain_of(wall: Wall, amounts: Amounts) -> Any:
-    coarse, fine = amounts.mottle * (1 - GRAIN.coarse_cut * amounts.close), amounts.mottle * GRAIN.fine * amounts.close
-    return coarse * wall.coarse.mottle + fine * wall.fine.mottle
+    return amounts.mottle * (GRAIN.coarse * wall.coarse.mottle + GRAIN.fine * amounts.close * wall.fine.mottle)
 
 
 @formula
@@ -200,9 +200,8 @@ def damage_of(red: Any, green: Any, line: Any, exposed: Any, shelter: Any, wall:
     lost = _unit(0.5 + 2 * steep * deep)
 
     from_plates, from_fine, from_coarse = ABRASION.sand
-    sand = from_plates * close * fine.plates + from_fine * close * fine.mottle
-    sand = sand + (from_coarse + (1 - close) * (from_fine - from_coarse)) * coarse.mottle
-    slope = (1 - GRAIN.coarse_cut * close) * coarse.slope + RELIEF.fine * close * fine.slope
+    sand = from_coarse * coarse.mottle + close * (from_plates * fine.plates + from_fine * fine.mottle)
+    slope = RELIEF.coarse * coarse.slope + RELIEF.fine * close * fine.slope
     loose = weak + sand + 0.4 * broken
     rub = ABRASION.rubbing * (loose - _level(ABRASION.rub, amounts)).clamp(0, 4)
     chip = _mark(0.7 * loose + 0.3 * sand, ABRASION.chip, amounts)
