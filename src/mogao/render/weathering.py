@@ -130,7 +130,7 @@ class Abrasion(NamedTuple):
     speck: Level = Level(2.6, 0.8)
     sharpness: float = 1.4  # of these three,
     opacity: float = 0.42  # and their strength
-    soot: Level = Level(0.015, -0.11)  # the darkening for each unit of its patch
+    soot: Level = Level(0.01, -0.075)  # the darkening for each unit of its patch
     brown: float = 1.6  # Soot has the mud's tint, this many times over.
     on_skin: float = 0.85  # the share of the grains and the relief that a face has
 
