@@ -21,10 +21,11 @@ from PIL import Image, ImageCms
 from mogao.cli.app import run
 from mogao.color.spaces import delta_e, srgb_to_lab
 from mogao.media import vips
+from mogao.media.pictures import open_picture
 from mogao.studio import downloads, uploads
 from mogao.studio.api import routes
 from mogao.studio.work import Stylize
-from mogao.styles.spec import built_in_spec
+from mogao.styles.spec import picture_spec
 from mogao.styles.style_file import save_style
 
 
@@ -166,7 +167,7 @@ def test_the_preview_has_the_ground_of_the_download(client, picture):
 
 
 def test_a_style_file_serves_although_it_has_a_built_in_name(client, picture, run_shown):
-    save_style(built_in_spec("oxidized"), Path("dunhuang"))
+    save_style(picture_spec(open_picture(picture("mural.png", 1))), Path("dunhuang"))
     order = {"photo": client.key(picture("photo.png")), "controls": {"brush": 4}}
     order["style"] = client.ask("POST", "/api/uploads?name=dunhuang&role=style", Path("dunhuang").read_bytes()).json[
         "key"
@@ -341,7 +342,7 @@ def test_a_download_reports_progress_and_stops_when_cancelled(client, picture, m
     assert client.ask("DELETE", path).status == 200
     cancelled.set()
     client.download(order)
-    assert shares == [0.25, 0.5, 0.25, 0.5, 0.75, 1] and len(kept_files()) == 2
+    assert shares == [0.25, 0.5, 0.25, 0.5, 0.75, 1, 1] and len(kept_files()) == 2
     assert client.ask("GET", path).status == 410
 
 
