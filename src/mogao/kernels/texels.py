@@ -117,8 +117,8 @@ def interpolate_lanes(_: Any, array: Any, rows: Any, stride: Any, columns: Any, 
             return blended(pairs(lanes, places, axis + 1), pairs(lanes, far, axis + 1), axis, lanes)
 
         def scattered(lanes: range) -> ir.Value:
-            halves = [pairs(half, [at(lane) for lane in half], 0) for half in (lanes[:2], lanes[2:])]
-            near, far = (_shuffle(builder, *halves, [i + i // 4 * 4 + side for i in range(LANES)]) for side in (0, 4))
+            a, b = (pairs(half, [at(lane) for lane in half], 0) for half in (lanes[:2], lanes[2:]))
+            near, far = (_shuffle(builder, a, b, [i + i // 4 * 4 + side for i in range(LANES)]) for side in (0, 4))
             return blended(near, far, len(steps), lanes)
 
         def consecutive(lanes: range) -> ir.Value:

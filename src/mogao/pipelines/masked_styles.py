@@ -11,7 +11,7 @@ MaskedStyle = tuple[Any, PictureLike | Mask | None]
 """A style, and the mask that it is painted through; None for the whole picture."""
 
 
-def checked_regions(regions: Iterable[MaskedStyle]) -> list[MaskedStyle]:
+def checked_regions(regions: Iterable[tuple[Any, Any]]) -> list[MaskedStyle]:
     if not (listed := list(regions)):
         raise MogaoError("there is no region to paint")
     if not all(isinstance(region, tuple | list) and len(region) == 2 for region in listed):

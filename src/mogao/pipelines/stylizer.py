@@ -74,10 +74,10 @@ class Stylizer:
             strips = paint_strips(picture, list(zip(styles, styles_and_masks[1::2], strict=True)), settings)
             return same_kind(source, strips, picture, painted_size(picture.size, settings), settings.resolution)
 
-        regions = checked_regions(regions)
-        for _, mask in regions:
+        listed = checked_regions(regions)
+        for _, mask in listed:
             check_batch_mask(pixels, mask)
-        once = [(style if getattr(style, "ndim", 0) == 4 else self.style(style), mask) for style, mask in regions]
+        once = [(style if getattr(style, "ndim", 0) == 4 else self.style(style), mask) for style, mask in listed]
         return map_pictures(paint, pixels, *(part for region in once for part in region))
 
     @torch_defaults()

@@ -78,6 +78,7 @@ def encode(spec: StyleSpec, network: Network, device: torch.device, model: str) 
         network = spec.network or network
         encoding = network.encode(*(x.to(device) for x in spec.network_input()))
     else:
+        assert spec.network is not None
         network = network if spec.collection in network.collections else spec.network.to(device)
         encoding = network.collection_encoding(spec.collection)
     texture = spec.stroke_texture() if network.takes_stroke_texture else None

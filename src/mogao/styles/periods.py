@@ -19,7 +19,7 @@ from mogao.media.folders import find_pictures
 from mogao.media.pictures import open_picture
 from mogao.styles.analysis import Ramp
 from mogao.styles.catalog import DEFAULT_STYLE, STYLES
-from mogao.styles.spec import built_in_spec, pixel_spec, style_pixels
+from mogao.styles.spec import as_tensor, built_in_spec, style_pixels
 
 
 class PeriodReading(NamedTuple):
@@ -38,7 +38,7 @@ PERIOD = PeriodReading()
 
 
 def period_table(name: str, paths: list[Path]) -> str:
-    pictures = (F.interpolate(pixel_spec(style_pixels(open_picture(x))).picture, 96, mode="area") for x in paths)
+    pictures = (F.interpolate(as_tensor(style_pixels(open_picture(x))), 96, mode="area") for x in paths)
     colors = TO_OPPONENT @ torch.cat([_balanced(picture) for picture in pictures], 1)
     like = STYLES.get(name, {}).get("like", DEFAULT_STYLE)
     palette, bands = period_palette(colors, built_in_spec(like).palette), PERIOD.darkened(darkened_share(colors))

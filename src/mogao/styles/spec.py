@@ -105,9 +105,13 @@ def style_pixels(picture: Picture) -> np.ndarray:
     return _without_margin(pixels)
 
 
+def as_tensor(pixels: np.ndarray) -> Tensor:
+    return torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
+
+
 def pixel_spec(pixels: np.ndarray) -> StyleSpec:
     """uint8 [h, w, 3|4], whose sides are multiples of 16."""
-    picture = torch.from_numpy(pixels[..., :3] / np.float32(255)).permute(2, 0, 1)[None]
+    picture = as_tensor(pixels)
     palette = find_palette(sample_colors(pixels, 64).visible())
     small = _reduced(picture)
     params, surface = estimate_style_params(small, palette)

@@ -28,7 +28,7 @@ _TEXTURE_UNIT = 255
 def save_style(spec: StyleSpec, path: Path) -> None:
     tensors = spec.palette._asdict()
     style: dict[str, Any] = {"params": spec.params._asdict(), "surface": spec.surface._asdict()}
-    if spec.network is not None:
+    if spec.network is not None and spec.collection:
         tensors |= {_WEIGHTS + name: tensor.half() for name, tensor in spec.network.state_dict().items()}
         style |= {"network": spec.network.config.model_dump(mode="json"), "collection": spec.collection}
     elif spec.picture is not None:

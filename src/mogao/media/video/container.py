@@ -28,6 +28,10 @@ def opened(path: PathLike) -> Iterator[InputContainer]:
         yield container
 
 
+def fraction(rational: av.AVRational | None, unknown: int = 1) -> Fraction:
+    return Fraction(rational.numerator, rational.denominator) if rational else Fraction(unknown)
+
+
 def picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
     stream = container.streams.best("video")
     if not isinstance(stream, av.VideoStream) or stream.codec_context is None:

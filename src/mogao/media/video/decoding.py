@@ -8,6 +8,9 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 import av
+from av.filter import Graph
+
+from mogao.media.video.container import fraction
 
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders pass over a WebM's alpha.
 _DECODING_TIMES_ONLY = "avi", "asf"  # FFmpeg guesses when their frames are shown, and is wrong for B-frames.
@@ -25,7 +28,7 @@ class Decoded(NamedTuple):
 
 def decode(stream: av.VideoStream, clips: Iterable[Iterable[av.Packet]]) -> Iterator[Decoded]:
     """The frames of each clip in turn. One in which the decoder finds damage raises EOFError."""
-    decoder, declared = _decoder(stream), stream.sample_aspect_ratio or Fraction(1)
+    decoder, declared = _decoder(stream), fraction(stream.sample_aspect_ratio)
     usual = None
     for packets in clips:
         shapes: dict[int | None, Fraction] = {}  # The decoder gives the last packet's, and frames come out later.
@@ -33,7 +36,7 @@ def decode(stream: av.VideoStream, clips: Iterable[Iterable[av.Packet]]) -> Iter
             if packet and stream.container.format.name in _DECODING_TIMES_ONLY:
                 packet.pts = None
             frames = decoder.decode(packet)
-            shape = shapes[packet.pts if packet else None] = decoder.sample_aspect_ratio or Fraction(1)
+            shape = shapes[packet.pts if packet else None] = fraction(decoder.sample_aspect_ratio)
             for frame in frames:
                 if frame.is_corrupt:
                     raise EOFError
@@ -73,7 +76,7 @@ def deinterlace(frames: Iterable[Decoded], field_order: int) -> Iterator[Decoded
 
 
 def _filtered(frames: Iterable[Decoded], width: int, height: int, pixel_format: str, options: str) -> Iterator[Decoded]:
-    graph, waiting = av.filter.Graph(), deque[Decoded]()
+    graph, waiting = Graph(), deque[Decoded]()
     source = graph.add_buffer(width=width, height=height, format=pixel_format, time_base=Fraction(1))
     graph.link_nodes(source, graph.add("bwdif", options), graph.add("buffersink")).configure()
     for decoded in chain(frames, [None]):

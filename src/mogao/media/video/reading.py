@@ -15,7 +15,7 @@ from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from mogao.errors import MogaoError
 from mogao.media import profiles, upright, vips
 from mogao.media.formats import check_video_size
-from mogao.media.video.container import damaged, demux, opened, picture_stream
+from mogao.media.video.container import damaged, demux, fraction, opened, picture_stream
 from mogao.media.video.decoding import Decoded, decode, deinterlace
 from mogao.media.video.timeline import Timeline, read_timeline
 from mogao.storage import PathLike, file_hash
@@ -143,8 +143,8 @@ def open_video(path: PathLike) -> Video:
             pixel_shape=1 / shape if orientation > 4 else shape,
             orientation=orientation,
             has_alpha=any(component.is_alpha for component in first.format.components),
-            time_base=stream.time_base,
-            rate=stream.average_rate or stream.guessed_rate or Fraction(25),
+            time_base=fraction(stream.time_base),
+            rate=fraction(stream.average_rate or stream.guessed_rate, 25),
         )
 
 

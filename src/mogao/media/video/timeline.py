@@ -106,13 +106,13 @@ def read_timeline(path: Path) -> Timeline:
 
 
 def _may_jump(container: InputContainer) -> bool:
-    return bool(container.format.flags & Flags.ts_discont.value)  # type: ignore[operator]
+    return bool(container.format.flags & Flags.ts_discont.value)
 
 
 def _find_runs(container: InputContainer, runs: dict[int, list[_Run]]) -> None:
     longest_pause = _JUMP if _may_jump(container) else math.inf
     for packet in demux(container):
-        own = runs.setdefault(packet.stream.index, [_Run(packet.pos or 0, packet.pos or 0)])
+        own = runs.setdefault(packet.stream_index, [_Run(packet.pos or 0, packet.pos or 0)])
         run = own[-1]
         if packet.pts is not None and not packet.is_discard and run.times:
             earliest = run.latest - (0 if packet.is_keyframe else _REORDERED)

@@ -11,6 +11,7 @@ from typing import Any
 import av
 import numpy as np
 from av.container import OutputContainer
+from av.filter import Graph
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from mogao.errors import MogaoError
@@ -144,9 +145,9 @@ class _Encoder:
         )
 
 
-def _palette_filter(stream: av.VideoStream) -> av.filter.Graph:
+def _palette_filter(stream: av.VideoStream) -> Graph:
     """Each frame gets its own 256 colours. The wall's grain does the work of a dither, which would crawl."""
-    graph = av.filter.Graph()
+    graph = Graph()
     source = graph.add_buffer(
         width=stream.cctx.width, height=stream.cctx.height, format="bgra", time_base=stream.time_base
     )

@@ -73,7 +73,7 @@ def make_shapes(photo: Tensor, labels: Labels) -> Shapes:
     classes = _classes(labels, masks, size)
     marks = face_marks(photo, labels.faces())
     table = torch.tensor([HANDLING[name] for name in CLASSES])
-    handling = Handling(*torch.einsum("bchw,ck->kbhw", classes, table)[:, :, None])  # type: ignore[arg-type]
+    handling = Handling(*torch.einsum("bchw,ck->kbhw", classes, table)[:, :, None])
     contours, weight = _contours(masks, size, handling, marks)
     smooth = _without_texture(photo, handling, marks)
     skin, hair, foliage, grass = (classes[:, CLASSES.index(x), None] for x in ("skin", "hair", "foliage", "grass"))
@@ -109,7 +109,7 @@ def _contours(masks: Masks, size: tuple[int, int], handling: Handling, marks: Fa
     large = (masks.logits > 0).mean((1, 2)) > 0.01
     groups = (Masks(masks.logits[kept], masks.scores[kept], masks.stabilities[kept]) for kept in (large, ~large))
     things, parts = (blur(torch.from_numpy(group.contours(size))[None, None], 1.3) for group in groups)
-    borders = F.max_pool2d(handling.borders, 7, 1, 3)  # type: ignore[arg-type]
+    borders = F.max_pool2d(torch.as_tensor(handling.borders), 7, 1, 3)
     votes = (things + parts) * (1 - (3 * blur(marks.features, 2.0)).clamp(max=1))
     return _ridge(votes, 0.1) * (2 * borders - 0.5).clamp(0, 1), 0.55 + 0.45 * things / (things + parts + 1e-3)
 
