@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mogao.cli import options
+from mogao.cli.console import print_message
 from mogao.conservation.remarks import remarks
 from mogao.conservation.restoration.options import SENSITIVITY, Fill, Options
 from mogao.errors import MogaoError
@@ -61,3 +62,5 @@ def command(
     networks = {"model": model, "detector": detector, "device": device}
     job = RestoreFiles(mask, references or [], networks, choices, save_mask, report, pyramid, overwrite)
     run_and_show(job, inputs, output, overwrite)
+    if not (mask or save_mask or report):
+        print_message("the damage was found by a network, which can take fine paint for it; check with --save-mask")

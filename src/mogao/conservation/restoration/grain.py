@@ -15,7 +15,7 @@ _FINE, _COARSE = 0.5, 1.5
 """The blurs, in pixels, that part the fine grain from the mottling, and the mottling from the painting."""
 _OUTLIER = 1.6
 """A donor's grain is clipped at this many times its mean size, so that no line or speck comes with it."""
-_GAIN, _MOTTLING = 1.55, 1.0
+_GAIN, _MOTTLING = 1.3, 1.0
 _MOTTLING_DEPTHS = 1.5, 4.5
 """Where in a loss, in pixels, the mottling begins and is whole. Nearer to the edge the network carries it on."""
 _SHARPEN = 0.7
