@@ -40,8 +40,8 @@ class RestoreFiles(FileJob):
         self.extras = ([mask_path(save_mask)] if save_mask else []) + ([report_path(report)] if report else [])
 
     @cached_property
-    def regions(self) -> list[Picture]:
-        return [open_picture(path) for path in self._references]
+    def regions(self) -> tuple[Picture, ...]:
+        return tuple(map(open_picture, self._references))
 
     def open(self, source: PathLike, output: PathLike) -> Restoration:
         picture = open_picture(source)

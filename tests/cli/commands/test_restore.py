@@ -80,7 +80,7 @@ def test_a_folder_is_mirrored_and_a_lossy_format_is_mentioned(restore):
         ("wall.png -o o.png --mask lost.png --sensitivity 0.3", "takes no --mask"),
         ("wall.png -o o.png --sensitivity 3", "from 0 to 1"),
         ("wall.png -o o.png --fill gold", "gold"),
-        ("wall.png -o o.png --model none.safetensors", "called none.safetensors"),
+        ("wall.png -o o.png --model none.safetensors", "none.safetensors: no such weights"),
         ("scans -o out --report r.html", "take one picture"),
     ],
 )

@@ -1,7 +1,6 @@
 import base64
 import io
 import re
-from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -147,17 +146,16 @@ def test_a_16_bit_scan_keeps_its_pixels_and_profile_and_says_what_is_invented(tm
 
 
 def test_flakes_are_found_and_an_intact_picture_is_left_alone():
-    photo = np.array(Image.open(files("mogao") / "assets/practice/coffee.jpg").resize((256, 192)))
     rng, drawing = np.random.default_rng(0), Image.new("1", (256, 192))
     for start in rng.uniform(20, 170, (8, 2)):
         ImageDraw.Draw(drawing).line((start + rng.normal((3, 0), 3, (14, 2)).cumsum(0)).ravel().tolist(), 1, 4)
-    lost = np.array(drawing)
-    restorer = mogao.Restorer(np.where(lost[..., None], np.uint8([225, 215, 195]), photo))
+    lost, wall = np.array(drawing), mural(192, 256)[..., ::-1]  # In blues, since a ground of plaster may be a loss.
+    restorer = mogao.Restorer(np.where(lost[..., None], np.uint8([225, 215, 195]), wall))
     few, found, many = (restorer.find(level) for level in (0.1, 0.5, 0.9))
     assert 2 * (found & lost).sum() / (found.sum() + lost.sum()) > 0.7
     assert (few <= found).all() and (found <= many).all() and few.sum() < many.sum()
     assert (restorer().invented() == found).all()
-    assert mogao.Restorer(mural()).find().mean() < 0.01
+    assert mogao.Restorer(wall).find().mean() < 0.01
 
 
 @pytest.mark.parametrize(("level", "line"), [(0, "black all over"), (80, "too dark")])

@@ -23,7 +23,7 @@ _FEWEST = 30
 def trusted_distance(overview: Overview, scan: Scan) -> int:
     """In cells of the overview."""
     rgb, intact = overview.pixels[..., :3], overview.intact >= 0.5
-    y, x = (place % _PITCH - _PITCH // 2 for place in np.indices(intact.shape, sparse=True))
+    y, x = np.indices(intact.shape) % _PITCH - _PITCH // 2
     known = intact & (np.hypot(y, x) > _RADIUS)
     if not known.any():
         return 0

@@ -37,7 +37,9 @@ class Wall:
         shape = picture.height, picture.width
         pixels = Raster((*shape, 3 + picture.has_alpha), picture.dtype)
         wall = cls(pixels, Raster(shape, np.uint8), np.zeros(3, int), is_grey=True)
-        for (_, strip), box, lost in zip(picture.strips(), pixels.bands(), losses or repeat(False), strict=False):
+        for (_, strip), box, lost in zip(
+            picture.strips(), pixels.bands(), losses or repeat(np.array(False)), strict=False
+        ):
             state = np.broadcast_to(lost, strip.shape[:2]).astype(np.uint8)
             if picture.has_alpha:
                 state[strip[..., 3] <= 0] = HIDDEN
