@@ -47,7 +47,7 @@ def test_a_new_field_becomes_an_option():
 
 def test_its_help_and_its_limits_come_from_the_field():
     text = invoke("--help")
-    for words in "--strength 0..1", "--size PIXELS", "--count N A number. [default: 3]", "--backing COLOR":
+    for words in "--strength 0..1", "--size LENGTH", "--count N A number. [default: 3]", "--backing COLOR":
         assert words in text
     for wrong in "--trial-share 2", "--sheet A9":
         with pytest.raises(MogaoError, match="should be"):

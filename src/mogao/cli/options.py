@@ -8,6 +8,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Union, cast, get_args, get_origin
 
 import typer
+from pydantic import BeforeValidator
 from pydantic.fields import FieldInfo
 
 from mogao.errors import MogaoError
@@ -64,5 +65,21 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     if isinstance(field.json_schema_extra, dict):
         metavar = cast(str, field.json_schema_extra.get("metavar", metavar))
     names = f"--{flag}/--no-{flag}" if kind is bool and default is not False else f"--{flag}"
-    annotation: Any = Annotated[kind | None, typer.Option(names, metavar=metavar, help=field.description)]
+    parse = next((x.func for x in field.metadata if isinstance(x, BeforeValidator)), None)
+    option = typer.Option(names, metavar=metavar, help=field.description, callback=parse and _usage_checked(parse))
+    annotation: Any = Annotated[kind | None, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _usage_checked(parse: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Text that cannot be parsed is wrong usage, as it is for a number."""
+
+    def check(text: Any) -> Any:
+        try:
+            if text is not None:
+                parse(text)
+        except ValueError as error:
+            raise typer.BadParameter(f"it {error}, not {text!r}") from None
+        return text
+
+    return check

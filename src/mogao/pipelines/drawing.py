@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.palette import sample_colors
@@ -47,10 +46,10 @@ def draw_tensor(
         sample = sample_colors(pixels, SAMPLE_SIDE)
         materials, gain = style.materials(sample), exposure(sample).to(device).flatten()
     rows, columns = padded or (height + -height % style.stride, width + -width % style.stride)
+    mirrored = _mirrored(_mirrored(pixels[None, ..., :3], 1, rows), 2, columns).to(device)
     whole, covered = None, 0.0
     for network, encoding, texture, share in style.parts:
-        photo = pixels[None, ..., :3].to(device).permute(0, 3, 1, 2)
-        photo = F.pad(photo, [0, columns - width, 0, rows - height], "replicate") / 255
+        photo = mirrored.permute(0, 3, 1, 2) / 255
         grain, own_gain = noise(rows, columns, placement).to(device), gain if network.takes_gain else None
         if own_gain is None or (not torch.compiler.is_compiling() and gain == 1):
             drawing, own_gain = network(photo, encoding, grain), None
@@ -64,3 +63,10 @@ def draw_tensor(
         whole = whole.mixed(layers, partial(torch.lerp, weight=share / covered), share / covered) if whole else layers
     assert whole is not None
     return whole
+
+
+def _mirrored(pixels: Tensor, axis: int, length: int) -> Tensor:
+    """Padded to this length. A repeated border would be a smooth band, and a network would draw a line along it."""
+    own = pixels.shape[axis]
+    added = (2 * own - 1 - torch.arange(own, length)).clamp(min=0)
+    return torch.cat([pixels, pixels.index_select(axis, added)], axis)

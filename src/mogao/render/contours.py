@@ -46,7 +46,7 @@ def crest(ridge: Tensor) -> tuple[Tensor, Tensor]:
     # The slope along the Hessian's steepest direction, with no eigenvector worked out.
     slope = (dx * dx + dy * dy - (skew * (dx * dx - dy * dy) + 2 * dxy * dx * dy) / spread) / 2
     curvature = torch.minimum(spread - mean, -4 * mean)  # The second leaves out the hollow flanks of a ridge.
-    return slope.clamp(min=0).sqrt() / curvature.clamp(min=1e-6), curvature
+    return slope.clamp(min=1e-20).sqrt() / curvature.clamp(min=1e-6), curvature
 
 
 def draw_contours(planes: Tensor, photo: Tensor, half_width: Tensor, person: Tensor) -> Tensor:

@@ -131,7 +131,8 @@ def test_a_folder_is_mirrored_and_its_failures_are_listed(stylize):
     assert "3 painted, 0 up to date, 2 failed" in summary
     assert set(tree("out")) == {"a.jpg", "a.png", "sub/IMG_01.JPG"}
     for name in "a.png", "sub/IMG_01.JPG":
-        stylize(f"in/{name} -o alone/{name}")
+        seed = read_record(f"out/{name}")["settings"]["seed"]
+        stylize(f"in/{name} -o alone/{name} --seed {seed}")
         assert np.array_equal(pixels(f"alone/{name}"), pixels(f"out/{name}"))
 
 
