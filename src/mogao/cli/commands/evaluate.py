@@ -8,7 +8,6 @@ import typer
 
 from mogao.cli.console import progress
 from mogao.cli.options import Device, Model, Networks
-from mogao.media.reports import report_path
 
 StyleDir = Annotated[Path, typer.Option(metavar="DIR", help="The style pictures, which are also FID's real set.")]
 PhotoDir = Annotated[Path | None, typer.Option(metavar="DIR", help="The photos. Without them, outputs are unpaired.")]
@@ -53,6 +52,8 @@ def command(
 ) -> None:
     """Score a model, or any tool's outputs: ArtFID, FID, KID, LPIPS, CFSD, SSIM and the Gram loss."""
     if report:
+        from mogao.media.reports import report_path
+
         report_path(report)
 
     from mogao.evaluation.colors import shares
