@@ -36,11 +36,21 @@ def lightness(pixels: np.ndarray, mask: np.ndarray, region: tuple[int, int, int]
     return np.array([median, high - low])
 
 
+def cool_share(pixels: np.ndarray, mask: np.ndarray) -> float:
+    """How much of the hair is green or blue: a chroma over 8, and a hue from 120° to 300°."""
+    _, a, b = srgb_to_lab(pixels[(mask == HAIR).all(2)]).T
+    cool = (np.hypot(a, b) > 8) & (np.abs(np.degrees(np.arctan2(b, a)) % 360 - 210) < 90)
+    return cool.sum() / max(len(cool), 1)
+
+
 def main(portraits: Path, masks: Path, style: list[str] = ["dunhuang"], size: int = 512) -> None:  # noqa: B006
     stylizer, sitters = mogao.Stylizer(), [staged(path, masks, size) for path in sorted(portraits.iterdir())]
     own = np.array([[lightness(photos[0], mask, part) for part in (SKIN, HAIR)] for photos, mask in sitters])
-    print("| Style | Skin moves | Backdrops apart | Black hair | Skins' rank correlation | Contrast kept | White |")
-    print("|---" * 7 + "|")
+    print(
+        "| Style | Skin moves | Backdrops apart | Black hair | Skins' rank correlation | Contrast kept | White |",
+        "Green or blue hair |",
+    )
+    print("|---" * 8 + "|")
     for name in style:
         encoded = stylizer.style(name)
         painted = [([stylizer(photo, encoded) for photo in photos], mask) for photos, mask in sitters]
@@ -54,6 +64,7 @@ def main(portraits: Path, masks: Path, style: list[str] = ["dunhuang"], size: in
             f"{spearmanr(skin[..., 0].ravel(), own[:, 0, 0].repeat(len(BACKDROPS))).statistic:.3f}",
             f"{(skin[..., 1] / own[:, :1, 1]).min():.2f}",
             f"{min(np.median(srgb_to_lab(xs[-1][: size // 8])[..., 0]) for xs, _ in painted):.0f}",
+            f"{max(cool_share(x, mask) for xs, mask in painted for x in xs):.1%}",
         )
         print(f"| {Path(name).name} |", " | ".join(figures), "|")
 

@@ -1,8 +1,12 @@
+import os
 import sys
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
 import pytest
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # Idle OpenMP threads spin, and would take the other workers' cores.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ from .evaluation.scoring import evaluate as evaluate
 from .pipelines.export import export_onnx as export_onnx
 from .pipelines.files import paint_file as paint_file
 from .pipelines.files import paint_folder as paint_folder
+from .pipelines.model import load_model as load_model
 from .pipelines.stylizer import Stylizer as Stylizer
 from .pipelines.stylizer import stylize as stylize
 from .pipelines.video.frames import paint_frames as paint_frames

@@ -4,9 +4,9 @@ import torch
 from PIL import Image
 
 import mogao
+from mogao import load_model
 from mogao.cli.app import run
 from mogao.models.catalog import MODELS, SHIPPED, weights_path
-from mogao.pipelines.model import load_model
 
 SAMPLES = SHIPPED.parents[3] / "samples"
 PAINTERS = ["dh-mamba", "dh-mamba-contours", "stymam"]
@@ -59,3 +59,9 @@ def test_a_users_run_comes_before_a_shipped_name(tmp_path, monkeypatch):
     assert weights_path("stymam") == SHIPPED.with_stem("stymam")
     (tmp_path / "stymam").mkdir()
     assert weights_path("stymam").resolve() == tmp_path / "stymam" / "weights.safetensors"
+
+
+def test_weights_that_restore_are_refused_for_painting():
+    for load in load_model, mogao.Stylizer:
+        with pytest.raises(mogao.MogaoError, match="mogao restore"):
+            load(SHIPPED.parent / "restore" / "inpainting.safetensors")

@@ -38,6 +38,13 @@ def save_weights(network: Network, path: Path, dtype: torch.dtype = torch.float3
     save_tensors(path, "weights", FORMAT, tensors, {"config": json.loads(network.config.model_dump_json())})
 
 
+def load_painter(path: Path) -> Network:
+    network = load_weights(path)
+    if getattr(network.config, "restores", False):
+        raise MogaoError(f"{path}: these weights restore, and cannot paint; give them to mogao restore")
+    return network
+
+
 def load_weights(path: Path) -> Network:
     tensors, header = load_tensors(path, "weights", FORMAT)
     try:

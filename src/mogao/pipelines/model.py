@@ -9,7 +9,7 @@ from mogao.media.arrays import as_picture
 from mogao.media.tensors import from_tensor
 from mogao.models.catalog import weights_path
 from mogao.models.network import Network
-from mogao.models.weights import load_weights
+from mogao.models.weights import load_painter
 from mogao.pipelines.drawing import draw_tensor
 from mogao.render.renderer import Renderer
 from mogao.settings import DEFAULTS
@@ -51,4 +51,4 @@ class StyleTransfer(nn.Module):
 
 def load_model(name: PathLike = "dh-mamba") -> StyleTransfer:
     """Shipped weights by name, a weights file or a training run, on the CPU and ready to train."""
-    return StyleTransfer(load_weights(weights_path(name)).requires_grad_()).eval()
+    return StyleTransfer(load_painter(weights_path(name)).requires_grad_()).eval()

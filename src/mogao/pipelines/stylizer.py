@@ -18,7 +18,7 @@ from mogao.media.arrays import PictureLike, as_picture, same_kind
 from mogao.media.pictures import is_picture
 from mogao.media.tensors import check_batch_mask, from_tensor, map_pictures
 from mogao.models.catalog import weights_path
-from mogao.models.weights import load_weights
+from mogao.models.weights import load_painter
 from mogao.pipelines.masked_styles import checked_regions
 from mogao.pipelines.scale import painted_size
 from mogao.pipelines.strips import paint_strips
@@ -40,7 +40,7 @@ class Stylizer:
     def __init__(self, model: PathLike | None = None, device: str | torch.device = "cpu") -> None:
         self.device = find_device(device)
         path = weights_path(model)
-        self.network = load_weights(path).to(self.device)
+        self.network = load_painter(path).to(self.device)
         self.fingerprint, self._shipped = file_hash(path), model is None
         # Once a block this large is freed, glibc reuses smaller ones and no longer faults them in afresh each call.
         np.empty(30 * 2**20, np.uint8)

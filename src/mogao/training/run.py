@@ -95,7 +95,10 @@ def train(
             raise MogaoError(f"{error}; {kept}. Try a lower optimizer.lr, in a new folder") from None
         if first and job.cache is None:
             shutil.rmtree(job.output / "cache")
-    notify(f"finished; paint with: mogao stylize PHOTO --model {job.output} -o OUT")
+    if getattr(trainer.network.config, "restores", False):
+        notify(f"finished; give {job.output} to mogao restore, as --model if it fills or --detector if it finds")
+    else:
+        notify(f"finished; paint with: mogao stylize PHOTO --model {job.output} -o OUT")
 
 
 def _review(trainer: Trainer, loader: BatchLoader, log: RunLogger, done: int) -> None:
