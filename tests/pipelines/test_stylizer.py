@@ -108,7 +108,7 @@ def test_the_built_in_styles_all_differ(stylizer, photo):
 def test_the_line_style_is_a_black_line_on_white(stylizer):
     disc = np.where(np.hypot(*(np.indices((256, 256)) - 127.5))[..., None] < 70, (200, 60, 40), (90, 150, 220))
     made, off = stylizer(np.uint8(disc), "line"), np.abs(np.hypot(*(np.indices((256, 256)) - 127.5)) - 70)
-    assert made[off > 5].min() >= 254 and made.min() == 0
+    assert made[off > 5].min() == 255 and made.min() == 0
     assert label(made[..., 0] > 128)[1] == 2  # an inside and an outside
 
 
@@ -216,7 +216,8 @@ def test_a_clear_sky_gets_no_line_band_or_frame(stylizer):
     light = srgb_to_lab(stylizer(sky))[..., 0]
     assert np.abs(np.diff(light.mean(1))).max() < 1
     assert np.abs(light.mean(0) - light.mean()).max() < 2
-    assert (light < light.mean(1, keepdims=True) - 15).mean() < 0.002
+    uncracked = srgb_to_lab(stylizer(sky, wear=0.15))[..., 0]
+    assert not (uncracked < uncracked.mean(1, keepdims=True) - 15).any()
 
 
 def test_a_dusk_gradient_has_no_stripe(stylizer):

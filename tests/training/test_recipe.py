@@ -70,7 +70,7 @@ def test_a_linear_decay_holds_the_rate_first():
         ("optimizer.lr=nan", "optimizer.lr: input should be a finite number"),
         ("optimizer.lr=1,5", "optimizer.lr: input should be a valid number"),
         ("network.depths=[1]", "one entry for each level"),
-        ("objective.name=cubism", "objective: this must be a table whose name is one of dh-mamba, mural"),
+        ("objective.name=cubism", "objective: this must be a table whose name is one of dh-mamba, contours, "),
         ("objective.loss_network=alexnet", "objective.loss_network"),
         ("style.batch=3", "must divide"),
         ("content.crop=512", "does not fit"),

@@ -17,12 +17,13 @@ class Contours(NamedTuple):
     """How a ridge of logits becomes a line. Lengths are in pixels of the drawing."""
 
     smoothing: float = 1.4
-    faintest: float = -2.1  # A line ends where the logit falls to this,
+    faintest: float = -2.0  # A line ends where the logit falls to this,
     taper: float = 1.6  # and has its full width this much higher.
     least_curvature: float = 0.02  # A flatter ridge has no crest.
     skin_thinning: float = 0.22  # A line inside a face is finer by this share, or the sitter looks old.
     likeness: float = 0.35  # the share of the photo that is kept in skin and hair, for a small face's features
     hair_warmth: float = 0.04  # the red that is added to hair, so that it takes no green pigment
+    margin: int = 3  # The line runs straight on through this border, where the network sees its own padding.
     slope: float = 0.5  # of the ink's field, across the edge of a line
 
 
@@ -58,11 +59,12 @@ def draw_contours(planes: Tensor, photo: Tensor, half_width: Tensor, person: Ten
 
 def ink_contours(ink: Tensor, width: Tensor) -> Tensor:
     """A `Drawing`'s ink, and line width -> a field of ink, which is above 0 on the line."""
-    half_width = F.interpolate(width, scale_factor=CELL, mode="bilinear")
+    half_width, margin = F.interpolate(width, scale_factor=CELL, mode="bilinear"), CONTOURS.margin
     ridge = blur(line_logits(ink), CONTOURS.smoothing)
     distance, curvature = crest(ridge)
     height = ridge + curvature * distance.clamp(max=2).square() / 2
     full = (
         ((height - CONTOURS.faintest) / CONTOURS.taper).minimum(curvature / CONTOURS.least_curvature - 1).clamp(-1, 1)
     )
-    return CONTOURS.slope * ((half_width + 0.5) * full - 0.5 - distance).clamp(min=-2)
+    field = CONTOURS.slope * ((half_width + 0.5) * full - 0.5 - distance).clamp(min=-2)
+    return F.pad(field[..., margin:-margin, margin:-margin], [margin] * 4, "replicate")

@@ -21,6 +21,9 @@ def draw_contours(planes: Tensor, photo: Tensor, half_width: Tensor, person: Ten
     for i in range(len(out)):
         parallel(_smooth_rows, len(across), drawn[i], across)
         parallel(_draw_rows, len(across), drawn[i], photos[i], across, widths[i, 0, ..., None], people[i], out[i])
+    margin = CONTOURS.margin
+    for ink in out[..., 3], out[..., 3].swapaxes(1, 2):
+        ink[:, :margin], ink[:, -margin:] = ink[:, margin, None], ink[:, -margin - 1, None]
     return torch.from_numpy(out).permute(0, 3, 1, 2)
 
 

@@ -50,6 +50,8 @@ class Materials(NamedTuple):
     stroke_texture: Tensor | None = None
     """For each photo, a tile from `stroke_texture.make_stroke_texture`."""
     modeling: Modeling = Modeling()
+    blank: bool = False
+    """There is one pigment, so only the line shows."""
 
 
 class Ground(NamedTuple):

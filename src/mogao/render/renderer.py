@@ -53,7 +53,7 @@ class Renderer(nn.Module):
         The layers lie on the device of the materials.
         """
         height, width = size or (photo.shape[2], photo.shape[3])
-        table, surface, texture, modeling = materials
+        table, surface, texture, modeling, blank = materials
         with torch.autocast(photo.device.type, enabled=False):
             if drawing.line_width is not None:  # Its flat shapes are meant to lose the photo's shading.
                 planes = outlined(drawing, photo, settings.line, modeling)
@@ -78,6 +78,8 @@ class Renderer(nn.Module):
             photo = photo[..., : planes.shape[2], : planes.shape[3]].to(planes)
             plain = planes + F.pad(photo - planes[:, :3] + luma(planes[:, :3] - photo), (0, 0, 0, 0, 0, 1))
             table, surface = 0 * table, 0 * surface
+        elif blank:  # The table is exact only at its nodes, and this grey is one.
+            planes = F.pad(planes[:, 3:], (0, 0, 0, 0, 3, 0), value=0.5).contiguous(memory_format=torch.channels_last)
         classes = None
         if drawing.classes is not None:
             rows, columns = ((side + 2 * CELL - 1) // (2 * CELL) for side in (height, width))

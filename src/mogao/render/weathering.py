@@ -132,7 +132,7 @@ class Abrasion(NamedTuple):
     opacity: float = 0.42  # and their strength
     soot: Level = Level(0.01, -0.075)  # the darkening for each unit of its patch
     brown: float = 1.6  # Soot has the mud's tint, this many times over.
-    on_skin: float = 0.85  # the share of the grains and the relief that a face has
+    on_skin: float = 0.4  # the share of the grains and the relief that a face has
 
 
 class Relief(NamedTuple):

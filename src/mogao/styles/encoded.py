@@ -67,7 +67,8 @@ class Style:
     def materials(self, photo: ColorSample) -> Materials:
         """For a batch of this one photo. Each part has its own stroke texture to add."""
         table = torch.stack([palette.table(photo) for palette in self.palettes]).sum(0, keepdim=True)
-        return Materials(table, torch.tensor([self.surface]), modeling=self.modeling)
+        blank = all(len(own.palette.pigments) == 1 for own in self.palettes)
+        return Materials(table, torch.tensor([self.surface]), None, self.modeling, blank)
 
 
 def encode(spec: StyleSpec, network: Network, device: torch.device, model: str) -> Style:
