@@ -41,7 +41,8 @@ def control(name: str, values: Sequence[float], photo: str, style: str = "dunhua
 
 def main() -> None:
     photos = [sample(name) for name in ("china", "astronaut", "picos")]
-    sheet("before-after", [photos, [paint(photo) for photo in photos]])
+    painted = paint(photos[0]), paint(photos[1], ground="auto", halo=True), paint(photos[2])
+    sheet("before-after", [photos, painted])
     sheet("styles", [[paint(photo, style) for style in MURALS] for photo in photos[::2]], MURALS)
 
     sheet("periods", [[paint(photo, style) for style in PERIODS] for photo in photos[1:]], PERIODS)
