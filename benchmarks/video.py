@@ -34,7 +34,7 @@ def read(path: Path, count: int | None = None) -> Frames:
 def write(path: Path, frames: Iterable[np.ndarray], width: int, height: int) -> Path:
     with av.open(path, "w") as file:
         stream = file.add_stream("libx264", 25, {"crf": "12", "preset": "veryfast"}, width=width, height=height)
-        stream.colorspace = 1
+        stream.cctx.colorspace = 1
         for pixels in frames:
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
             file.mux(stream.encode(frame.reformat(format="yuv420p", dst_colorspace="ITU709")))
