@@ -67,7 +67,7 @@ def main() -> None:
         stylizer(pixels, style)
     total = time.perf_counter() - start
     print(f"This CPU: {arithmetic / 1e9:.0f} GFLOP/s, and {memory / 1e9:.0f} GB/s.\n")
-    print("| EncodedStyle | ms | Share of the time | Share of the limit |\n|---|---|---|---|")
+    print("| Part | ms | Share of the time | Share of the limit |\n|---|---|---|---|")
     for name, spent in [*taken.most_common(), ("All else", total - taken.total())]:
         near = f"{least[name] / spent:.0%}" if name in least else ""
         print(f"| {name} | {1000 * spent / REPEATS:.1f} | {spent / total:.0%} | {near} |")
