@@ -68,10 +68,7 @@ class Recoloring:
     def save(self, path: PathLike, pyramid: bool = False, progress: Progress | None = None) -> None:
         """Stream the picture to a file, with its depth, profile and record. Floats are stored in 16 bits."""
         self._protect([path])
-        strips = self.strips(progress)
-        if self.proxy.picture.dtype.kind == "f":
-            strips = ((top, np.rint(pixels.clip(0, 1) * 65535).astype(np.uint16)) for top, pixels in strips)
-        write_picture(path, strips, self.proxy.picture, xmp=self.record(pyramid), pyramid=pyramid)
+        write_picture(path, self.strips(progress), self.proxy.picture, xmp=self.record(pyramid), pyramid=pyramid)
 
     def save_luts(self, path: PathLike) -> list[Path]:
         """Write `wall.cube`, or `wall-1.cube`, `wall-2.cube` and so on for several regions."""

@@ -32,6 +32,8 @@ def write_picture(
     """
     size = size or like.size
     kind = formats.output_format(path, size, pyramid)
+    if like.dtype.kind == "f":  # Floats are stored in 16 bits.
+        strips = ((top, np.rint(pixels.clip(0, 1) * 65535).astype(np.uint16)) for top, pixels in strips)
     bands = 3 + like.has_alpha
     options = kind.options | (_PYRAMID if pyramid else {})
     if kind is formats.TIFF:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 import pyvips
+import tifffile
 import torch
 from PIL import Image, ImageDraw
 from scipy import ndimage
@@ -198,3 +199,11 @@ def test_the_report_maps_every_invented_pixel_and_measures_how_far_to_trust(monk
 def test_bad_input_gets_one_line(options, line):
     with pytest.raises(mogao.MogaoError, match=line):
         mogao.restore(mural(), **options)
+
+
+def test_an_array_of_floats_is_saved_in_16_bits(tmp_path):
+    pixels, mask = np.random.default_rng(0).random((48, 64, 3), np.float32), np.zeros((48, 64), bool)
+    mask[20:24, 30:34] = True
+    mogao.Restorer(pixels)(mask).save(tmp_path / "filled.tif")
+    saved = tifffile.imread(tmp_path / "filled.tif")
+    np.testing.assert_allclose(saved[~mask] / 65535, pixels[~mask], atol=1e-5)
