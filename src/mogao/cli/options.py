@@ -31,6 +31,9 @@ Pyramid = Annotated[bool, typer.Option("--pyramid", help="Write a tiled, pyramid
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="In an output folder, start afresh and replace the files in the way.")
 ]
+Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report.")]
+Author = Annotated[str | None, typer.Option(metavar="NAME", help="Who made this hypothesis, for the record.")]
+Note = Annotated[str | None, typer.Option(metavar="TEXT", help="What it rests on, for the record.")]
 Networks = Annotated[Path | None, typer.Option(metavar="DIR", help="Pretrained networks, in place of the model hub.")]
 
 

@@ -142,4 +142,4 @@ def _palette(lab: np.ndarray) -> Clusters:
 
 
 def _hexadecimal(lab: np.ndarray) -> str:
-    return f"#{profiles.to_8_bits(lab_to_srgb(lab)).tobytes().hex()}"
+    return profiles.to_hex(lab_to_srgb(lab))

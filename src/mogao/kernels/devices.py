@@ -24,6 +24,11 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def fast_autocast(device: torch.device) -> torch.autocast:
+    """Networks run in the type that their device does best."""
+    return torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16)
+
+
 def fusable(*tensors: torch.Tensor) -> bool:
     """Whether a Numba kernel may stand in for PyTorch: on a CPU, with no gradient wanted and no graph being traced."""
     return not torch.compiler.is_compiling() and all(x.is_cpu and not x.requires_grad for x in tensors)

@@ -162,6 +162,11 @@ def _transform(image: pyvips.Image, source: bytes | None, target: str) -> pyvips
     return image.icc_transform(target, embedded=True, **options)
 
 
+def to_hex(rgb: np.ndarray) -> str:
+    """One colour, as `#rrggbb`."""
+    return f"#{to_8_bits(rgb).tobytes().hex()}"
+
+
 def to_8_bits(pixels: np.ndarray) -> np.ndarray:
     """uint8, uint16 or float from 0 to 1 -> the nearest uint8."""
     if pixels.dtype == np.uint8:

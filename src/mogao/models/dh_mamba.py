@@ -206,6 +206,7 @@ class DhMamba(Network):
         self.to_line_weight = zeroed(pointwise(config.dims[self.cells], 1)) if config.contours else None
         self.to_classes = pointwise(config.dims[self.cells + 1], len(CLASSES)) if config.contours else None
         self.texture_encoder = TextureEncoder(config) if config.texture_code else None
+        self.restores = config.restores
         self.reads_texture, self.takes_stroke_texture = bool(config.texture_code), config.stroke_map
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -92,6 +92,8 @@ class Network(nn.Module, ABC):
     """The styles that are in the weights themselves."""
     reads_texture = False
     """It takes marks from the style picture."""
+    restores = False
+    """It finds or fills a wall's losses, and cannot paint."""
     takes_stroke_texture = False
     """Its stroke map is filled with the style picture's own strokes."""
 

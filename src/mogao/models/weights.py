@@ -40,7 +40,7 @@ def save_weights(network: Network, path: Path, dtype: torch.dtype = torch.float3
 
 def load_painter(path: Path) -> Network:
     network = load_weights(path)
-    if getattr(network.config, "restores", False):
+    if network.restores:
         raise MogaoError(f"{path}: these weights restore, and cannot paint; give them to mogao restore")
     return network
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from mogao.color.palette import sample_colors
 from mogao.kernels.defaults import torch_defaults
-from mogao.kernels.devices import fast_dtype
+from mogao.kernels.devices import fast_autocast
 from mogao.render.finish import Shape
 from mogao.render.layers import RenderLayers
 from mogao.render.renderer import Renderer
@@ -23,12 +23,12 @@ from mogao.styles.encoded import Style
 def draw(
     working: np.ndarray, style: Style, settings: Settings = DEFAULTS, placement: Similarity = IDENTITY
 ) -> RenderLayers:
-    """`working` is uint8 [h, w, 3|4], of `scale.working_size`. Networks run in the type that their device does best.
+    """`working` is uint8 [h, w, 3|4], of `scale.working_size`.
 
     The ground and the halos are added by `regions.draw_regions`.
     """
     device = next(style.parts[0].network.parameters()).device
-    with torch.autocast(device.type, torch.bfloat16, fast_dtype(device) == torch.bfloat16):
+    with fast_autocast(device):
         return draw_tensor(torch.tensor(working), style, settings, device, placement)
 
 

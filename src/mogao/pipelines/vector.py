@@ -76,4 +76,4 @@ def _region(layers: RenderLayers, border: np.ndarray, settings: Settings) -> lis
 
 
 def _hex(color: torch.Tensor) -> str:
-    return "#" + profiles.to_8_bits(color.numpy()).tobytes().hex()
+    return profiles.to_hex(color.numpy())

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self, SupportsFloat
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from mogao.color.filters import luma
@@ -63,6 +64,11 @@ class Ground(NamedTuple):
     """[batch, 1, h, w]: the signed distance in pixels from its border, which is above 0 where it shows."""
 
 
+def in_gray(planes: Tensor, gray: float) -> Tensor:
+    """The same ink, over one even grey."""
+    return F.pad(planes[:, 3:], (0, 0, 0, 0, 3, 0), value=gray).contiguous(memory_format=torch.channels_last)
+
+
 class RenderLayers(NamedTuple):
     """All that the finish needs. None of it depends on the output's size, or on a control outside `for_layers`."""
 
@@ -81,9 +87,12 @@ class RenderLayers(NamedTuple):
     def of_ground(self) -> "RenderLayers":
         """The ground alone, as layers to be finished on the same wall."""
         assert self.ground is not None
-        table = torch.zeros_like(self.table)
-        table[..., 3] = 1
-        return RenderLayers(self.ground.planes, self.ground.planes, table, self.surface, self.placement, seed=self.seed)
+        return self.with_finished(self.ground.planes)._replace(classes=None)
+
+    def with_finished(self, planes: Tensor) -> "RenderLayers":
+        """The same wall, with no ground, under planes whose colours take no pigment from the table."""
+        table = F.pad(torch.zeros_like(self.table[..., :3]), (0, 1), value=1)
+        return self._replace(planes=planes, plain=planes, table=table, ground=None)
 
     def worn(self, wear: float | None, seed: int | None = None) -> "RenderLayers":
         """On the wall of this seed, with this much wear in place of the style's own.

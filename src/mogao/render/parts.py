@@ -6,7 +6,7 @@ from torch import Tensor
 
 from mogao.models.network import CLASSES
 from mogao.render.contours import CONTOURS
-from mogao.render.layers import RenderLayers
+from mogao.render.layers import RenderLayers, in_gray
 from mogao.render.outlining import NO_INK
 
 _FAR = 8.0  # as a signed distance, in pixels
@@ -40,19 +40,14 @@ def line_field(layers: RenderLayers) -> Tensor:
 def in_colors(layers: RenderLayers, planes: Tensor, line: Tensor, plaster: Tensor) -> RenderLayers:
     """The same wall, with these finished colours and this ink, [1, 4, h, w]. The line and the plaster are RGB."""
     planes = planes.contiguous(memory_format=torch.channels_last)
-    table = F.pad(torch.zeros_like(layers.table[..., :3]), (0, 1), value=1)
     surface = torch.cat([line[None], plaster[None], layers.surface[:, 6:]], 1)
-    return layers._replace(planes=planes, plain=planes, table=table, surface=surface, ground=None)
+    return layers.with_finished(planes)._replace(surface=surface)
 
 
 def stencil(layers: RenderLayers, line: float, ground: float) -> RenderLayers:
     """The subject in black, with the line and the ground in these greys. Rendered unworn, it is a layer's alpha."""
-
-    def even(planes: Tensor, grey: float) -> Tensor:
-        return F.pad(planes[:, 3:], (0, 0, 0, 0, 3, 0), value=grey).contiguous(memory_format=torch.channels_last)
-
-    alone = in_colors(layers, even(layers.planes, 0), torch.full([3], line), torch.zeros(3))
-    return alone._replace(ground=layers.ground and layers.ground._replace(planes=even(layers.ground.planes, ground)))
+    alone = in_colors(layers, in_gray(layers.planes, 0), torch.full([3], line), torch.zeros(3))
+    return alone._replace(ground=layers.ground and layers.ground._replace(planes=in_gray(layers.ground.planes, ground)))
 
 
 def class_map(layers: RenderLayers, name: str) -> Tensor:

@@ -19,7 +19,7 @@ from mogao.render import finish, finish_fused, strokes, strokes_fused
 from mogao.render.brush import lay_strokes
 from mogao.render.fine_lines import trace_fine_lines
 from mogao.render.ground import coverage
-from mogao.render.layers import Materials, RenderLayers
+from mogao.render.layers import Materials, RenderLayers, in_gray
 from mogao.render.outlining import outlined, reweighted
 from mogao.render.tones import without_drift
 from mogao.render.wall import IDENTITY, Similarity
@@ -79,7 +79,7 @@ class Renderer(nn.Module):
             plain = planes + F.pad(photo - planes[:, :3] + luma(planes[:, :3] - photo), (0, 0, 0, 0, 0, 1))
             table, surface = 0 * table, 0 * surface
         elif blank:  # The table is exact only at its nodes, and this grey is one.
-            planes = F.pad(planes[:, 3:], (0, 0, 0, 0, 3, 0), value=0.5).contiguous(memory_format=torch.channels_last)
+            planes = in_gray(planes, 0.5)
         classes = None
         if drawing.classes is not None:
             rows, columns = ((side + 2 * CELL - 1) // (2 * CELL) for side in (height, width))

@@ -17,6 +17,7 @@ from mogao.color.palette import Palette
 from mogao.color.skin import like_skin
 from mogao.media.folders import find_pictures
 from mogao.media.pictures import open_picture
+from mogao.media.profiles import to_hex
 from mogao.styles.analysis import Ramp
 from mogao.styles.catalog import DEFAULT_STYLE, STYLES
 from mogao.styles.spec import as_tensor, built_in_spec, style_pixels
@@ -43,7 +44,7 @@ def period_table(name: str, paths: list[Path]) -> str:
     like = STYLES.get(name, {}).get("like", DEFAULT_STYLE)
     palette, bands = period_palette(colors, built_in_spec(like).palette), PERIOD.darkened(darkened_share(colors))
     rows = [
-        f'    ["{_hex(pigment)}", "{source}", {max(round(100 * float(share)), 1)}],'
+        f'    ["{to_hex(pigment.numpy())}", "{source}", {max(round(100 * float(share)), 1)}],'
         for pigment, share, (_, source, _) in zip(
             palette.pigments, palette.shares, STYLES[like]["pigments"], strict=True
         )
@@ -76,10 +77,6 @@ def _balanced(picture: Tensor) -> Tensor:
     light, rgb = luma(picture).flatten(), picture[0].flatten(1)
     white = rgb[:, light >= light.quantile(0.95)].mean(1, keepdim=True)
     return rgb * torch.tensor(PERIOD.white)[:, None] * (white.mean() + 1e-3) / (white + 1e-3)
-
-
-def _hex(rgb: Tensor) -> str:
-    return "#" + bytes((255 * rgb).round().int().tolist()).hex()
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def train(
             raise MogaoError(f"{error}; {kept}. Try a lower optimizer.lr, in a new folder") from None
         if first and job.cache is None:
             shutil.rmtree(job.output / "cache")
-    if getattr(trainer.network.config, "restores", False):
+    if trainer.network.restores:
         notify(f"finished; give {job.output} to mogao restore, as --model if it fills or --detector if it finds")
     else:
         notify(f"finished; paint with: mogao stylize PHOTO --model {job.output} -o OUT")

@@ -7,7 +7,6 @@ from skimage import data as samples
 from mogao import Stylizer
 from mogao.models.catalog import SHIPPED
 from mogao.models.weights import load_weights
-from mogao.pipelines import drawing
 from mogao.training.objectives.brushwork import BrushworkObjective, BrushworkSettings
 from mogao.training.objectives.pairs import paired
 from mogao.training.trainer import Trainer
@@ -23,7 +22,7 @@ SMALL = [
 
 @pytest.mark.parametrize("name", ["coffee", "colorwheel"])
 def test_training_sees_the_picture_that_a_stylizer_paints(name, monkeypatch):
-    monkeypatch.setattr(drawing, "fast_dtype", lambda device: torch.float32)
+    monkeypatch.setattr("mogao.kernels.devices.fast_dtype", lambda device: torch.float32)
     photo, style = (
         torch.from_numpy(x[60:316, 60:316].copy()).permute(2, 0, 1)[None] / 255
         for x in (samples.astronaut(), getattr(samples, name)())

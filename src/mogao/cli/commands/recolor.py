@@ -51,17 +51,15 @@ def command(
     save_lut: Annotated[
         Path | None, typer.Option(metavar="FILE.cube", help="Save the mapping; with several masks, one file for each.")
     ] = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report.")] = None,
+    report: options.Report = None,
     compare: Annotated[
         list[Path] | None,
         typer.Option(
             metavar="PICTURE", help="Show an earlier output for this scan beside the new one in the report. Repeatable."
         ),
     ] = None,
-    author: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who made this hypothesis, for the record.")
-    ] = None,
-    note: Annotated[str | None, typer.Option(metavar="TEXT", help="What it rests on, for the record.")] = None,
+    author: options.Author = None,
+    note: options.Note = None,
     *,
     settings: Controls,
     pyramid: options.Pyramid = False,

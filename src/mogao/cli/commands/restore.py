@@ -36,11 +36,9 @@ def command(
             "--reference", "-r", metavar="PICTURE", help="Intact paint, to prompt the fill in place of the wall's own."
         ),
     ] = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a report.")] = None,
-    author: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Who made this hypothesis, for the record.")
-    ] = None,
-    note: Annotated[str | None, typer.Option(metavar="TEXT", help="What it rests on, for the record.")] = None,
+    report: options.Report = None,
+    author: options.Author = None,
+    note: options.Note = None,
     model: options.Model = None,
     detector: Annotated[
         Path | None, typer.Option(metavar="PATH", help="The same, for the network that finds damage.")

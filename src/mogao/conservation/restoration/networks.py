@@ -1,7 +1,6 @@
 """The two shipped networks, and others that were trained by their recipes."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from torch import Tensor
 from mogao.conservation.restoration.inference import push_pull
 from mogao.conservation.restoration.wall import Wall
 from mogao.errors import MogaoError
-from mogao.kernels.devices import fast_dtype
+from mogao.kernels.devices import fast_autocast
 from mogao.models.catalog import SHIPPED
 from mogao.models.network import Network
 from mogao.models.weights import load_weights
@@ -28,7 +27,7 @@ class PromptedNetwork:
     def __init__(self, path: Path, device: torch.device, walls: Iterable[Wall], pixels: int) -> None:
         self.network, self.device = (_shipped if path in (INPAINTING, DETECTION) else _load)(path, device), device
         self.views = max(views for views in (1, 2, 4, 8) if views == 1 or views * pixels <= _AVERAGED_PIXELS)
-        with self._autocast():
+        with fast_autocast(self.device):
             patches = (push_pull(*(x[:_PROMPTS].to(device) for x in wall.samples)) for wall in walls)
             encodings = [self.network.encode(each) for each in patches]
         self.prompt = {
@@ -41,20 +40,15 @@ class PromptedNetwork:
         for view in range(self.views):
             mirrored, turned = [[], [2, 3], [2], [3]][view % 4], view >= 4
             shown = [(x.flip(mirrored).mT if turned else x.flip(mirrored)).to(self.device) for x in planes]
-            with self._autocast():
+            with fast_autocast(self.device):
                 result = task(self.network, *shown, self.prompt).cpu()
             total = total + (result.mT if turned else result).flip(mirrored)
         return total / self.views
 
-    @contextmanager
-    def _autocast(self) -> Iterator[None]:
-        with torch.autocast(self.device.type, torch.bfloat16, fast_dtype(self.device) == torch.bfloat16):
-            yield
-
 
 def _load(path: Path, device: torch.device) -> Network:
     network = load_weights(path)
-    if not getattr(network.config, "restores", False):
+    if not network.restores:
         raise MogaoError(f"{path}: these weights paint; restoring needs those of the recipe inpainting or detection")
     return network.to(device)
 

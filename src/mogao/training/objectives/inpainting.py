@@ -28,7 +28,7 @@ class WallObjective(Objective):
     """An objective whose content crops hold a wall and its prompt, and whose style crops are masks for that wall."""
 
     def check(self, network: Network, content_crop: int, style_crop: int, styles: int) -> None:
-        if not getattr(network.config, "restores", False):
+        if not network.restores:
             raise MogaoError("this objective needs network.restores")
         if content_crop != style_crop + PROMPT:
             raise MogaoError(f"content.crop must be {PROMPT} more than style.crop, to leave room for the prompt")
